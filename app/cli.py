@@ -1,0 +1,34 @@
+"""The `seaduct` command: finds the commands, shows messages, and turns errors into one line."""
+
+import importlib
+import logging
+import pkgutil
+import sys
+from collections.abc import Sequence
+
+from cyclopts import App
+
+from seaduct.app import commands
+
+
+def build() -> App:
+    """The command-line application with every command registered."""
+    app = App(name="seaduct", help="Simulate underwater sound and locate its sources.")
+    for module in pkgutil.iter_modules(commands.__path__):
+        importlib.import_module(f"{commands.__name__}.{module.name}").register(app)
+    return app
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    """Run one command. Bad input ends in a single line and exit status 1."""
+    log = logging.getLogger("seaduct")
+    log.setLevel(logging.INFO)
+    log.handlers = [logging.StreamHandler()]
+    try:
+        build()(arguments)
+    except Exception as error:
+        from seaduct.acoustics.errors import InputError
+
+        if not isinstance(error, InputError | OSError):
+            raise
+        sys.exit(f"error: {error}")

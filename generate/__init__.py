@@ -1,0 +1,1 @@
+"""Datasets: their schema, their store, and their simulation from a scenario."""

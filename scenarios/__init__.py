@@ -1,0 +1,1 @@
+"""Scenario files: their schema, distributions and presets, and the files that they name."""
