@@ -1,0 +1,41 @@
+"""The tables that describe two hydrophones and the pulses that they hear."""
+
+from typing import Annotated, Self
+
+from pydantic import model_validator
+
+from seaduct.acoustics.ocean import MAX_DEPTH
+from seaduct.scenarios.distributions import Distribution, Fixed
+from seaduct.scenarios.fields import Number, Table
+
+Depth = Annotated[Distribution, Number(0, MAX_DEPTH, "m", above=True)]
+Length = Annotated[Distribution, Number(0, 100_000, "m")]
+Delay = Annotated[Distribution, Number(0, 0.05, "s")]
+
+
+class PairTable(Table):
+    """`[pair]`: the front and the rear hydrophone, and the RMS errors of what they measure."""
+
+    depths: tuple[Depth, Depth]
+    separation: Length | None = None
+    cable: Length | None = None
+    depth_error: Length = Fixed(0.0)
+    depth_bias: Length = Fixed(0.0)
+    direct_error: Delay = Fixed(0.0001)
+    surface_error: Delay = Fixed(0.0002)
+    heading_error: Annotated[Distribution, Number(0, 180, "degrees")] = Fixed(0.0)
+    drift: Annotated[Distribution, Number(0, 30, "m/s")] = Fixed(0.0)
+
+    @model_validator(mode="after")
+    def _one_length(self) -> Self:
+        if (self.separation is None) == (self.cable is None):
+            raise ValueError("needs either pair.separation or pair.cable, and not both")
+        return self
+
+
+class PulseTable(Table):
+    """`signal.pulse`: a pinger's or a whale's pulses."""
+
+    frequency: Annotated[Distribution, Number(0, 1e6, "Hz", above=True)]
+    duration: Annotated[Distribution, Number(0, 100, "s", above=True)]
+    interval: Annotated[Distribution, Number(0, 86_400, "s", above=True)]
