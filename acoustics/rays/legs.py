@@ -1,0 +1,229 @@
+"""Closed forms for a ray between two depths, in water whose speed is linear between nodes.
+
+A ray keeps its turning speed v = c / cos(angle) = 1 / p. It is named here by a reference speed
+`ref` and by s = sqrt(v² − ref²). With `ref` the highest speed that the ray passes, range is smooth
+in s, and no digits are lost at grazing angles. At a node of speed c, s_c = sqrt(v² − c²).
+
+Every path between two depths is made of three legs: from the upper depth to the ray's top, between
+the depths, and from the lower depth to the ray's bottom. A `Family` counts how often each is run.
+"""
+
+import math
+
+import numpy as np
+
+from seaduct.acoustics.checks import Floats
+from seaduct.acoustics.jit import inline, kernel
+
+DEPTH, SPEED, SHAPE = 0, 1, 2
+GRAZING = 1e-20  # the s that stands for zero
+
+# The highest node that a ray passes, the two ends (upper first), and the lowest node it passes.
+Span = tuple[int, int, int, int]
+# How often the upper, middle and lower legs are run.
+Family = tuple[int, int, int]
+# Range, its derivative in s, time, and the part of the range that lies in a turning layer.
+Leg = tuple[float, float, float, float]
+Legs = tuple[Leg, Leg, Leg]
+
+
+@kernel
+def place_ends(column: Floats, theta: float, upper: float, lower: float) -> tuple[Floats, int, int]:
+    """Nodes of the profile c + θ g that include both depths, and the index of each.
+
+    An end that lies on a step in speed takes the side that faces the other end.
+    """
+    nodes = np.empty((len(column) + 2, 3))
+    size, first, last = 0, -1, -1
+    for k in range(len(column)):
+        depth = column[k, DEPTH]
+        for end in (upper, lower):
+            if size > 0 and nodes[size - 1, DEPTH] < end < depth:
+                part = (end - column[k - 1, DEPTH]) / (depth - column[k - 1, DEPTH])
+                speed = column[k - 1, SPEED] + part * (column[k, SPEED] - column[k - 1, SPEED])
+                shape = column[k - 1, SHAPE] + part * (column[k, SHAPE] - column[k - 1, SHAPE])
+                nodes[size, DEPTH] = end
+                nodes[size, SPEED] = speed + theta * shape
+                nodes[size, SHAPE] = shape
+                size += 1
+        nodes[size, DEPTH] = depth
+        nodes[size, SPEED] = column[k, SPEED] + theta * column[k, SHAPE]
+        nodes[size, SHAPE] = column[k, SHAPE]
+        size += 1
+    for k in range(size):
+        if nodes[k, DEPTH] <= upper:
+            first = k
+        if nodes[k, DEPTH] < lower:
+            last = k
+    last += 1
+    if last < first:  # both ends on one step
+        first = last = first if nodes[first, SPEED] > nodes[last, SPEED] else last
+    return nodes[:size], first, last
+
+
+@inline
+def rise(speed: float, ref: float, s: float) -> float:
+    """sqrt(v² − speed²), which is v times the sine of the ray's angle at that speed."""
+    return math.sqrt(s * s + abs(ref - speed) * (ref + speed))
+
+
+@inline
+def _atanh_ratio(w: float) -> float:
+    """atanh(w) / w."""
+    x = w * w
+    if x > 0.01:
+        return math.atanh(w) / w
+    y = x * x
+    return (1 + x / 3) + y * ((1 / 5 + x / 7) + y * ((1 / 9 + x / 11) + y * (1 / 13 + x / 15)))
+
+
+@inline
+def arc_time(run: float, gradient: float, v: float, ca: float, cb: float, rises: float) -> float:
+    """Time along an arc that covers the range `run`; `rises` is the product s_a s_b of its ends.
+
+    t = atanh(g u) / g with u = v run / (v² − s_a s_b), written to hold as g or 1 / v go to zero.
+    """
+    u = v * run * (v * v + rises) / (v * v * (ca * ca + cb * cb) - ca * ca * cb * cb)
+    return u * _atanh_ratio(gradient * u)
+
+
+@inline
+def _turn(nodes: Floats, edge: int, beyond: int) -> float:
+    """Metres per m/s in the layer past `edge` where a ray turns; zero at a boundary or a step."""
+    if beyond < 0 or beyond >= len(nodes):
+        return 0.0
+    thickness = abs(nodes[beyond, DEPTH] - nodes[edge, DEPTH])
+    return float(thickness / (nodes[beyond, SPEED] - nodes[edge, SPEED]))
+
+
+@inline
+def _leg(nodes: Floats, first: int, last: int, edge: int, beyond: int, ref: float, s: float) -> Leg:
+    """Cross the layers from node `first` to node `last`, and turn between `edge` and `beyond`.
+
+    A layer of thickness h adds the range X = h (c_a + c_b) / (s_a + s_b), with dX/ds =
+    −X s / (s_a s_b). The turning layer adds s_a / gradient.
+    """
+    v = math.sqrt(ref * ref + s * s)
+    run = slope = time = 0.0
+    ca = nodes[first, SPEED]
+    sa = rise(ca, ref, s)
+    for k in range(first + 1, last + 1):
+        cb = nodes[k, SPEED]
+        sb = rise(cb, ref, s)
+        thickness = nodes[k, DEPTH] - nodes[k - 1, DEPTH]
+        share = (ca + cb) / ((sa + sb) * sa * sb)
+        per_metre = share * sa * sb
+        run += thickness * per_metre
+        slope -= thickness * share
+        time += thickness * arc_time(per_metre, cb - ca, v, ca, cb, sa * sb)
+        ca, sa = cb, sb
+    turning = 0.0
+    reach = _turn(nodes, edge, beyond)
+    if reach > 0:
+        sa = rise(nodes[edge, SPEED], ref, s)
+        turning = sa * reach
+        slope += reach / sa
+        time += turning / v * _atanh_ratio(sa / v)
+    return run + turning, slope * s, time, turning
+
+
+@kernel
+def legs(nodes: Floats, span: Span, family: Family, ref: float, s: float) -> Legs:
+    """The three legs of the ray (ref, s). Those that `family` doesn't run are left at zero."""
+    top, upper, lower, low = span
+    above = between = below = (0.0, 0.0, 0.0, 0.0)
+    if family[0]:
+        above = _leg(nodes, top, upper, top, top - 1, ref, s)
+    if lower > upper:
+        between = _leg(nodes, upper, lower, upper, -1, ref, s)
+    if family[2]:
+        below = _leg(nodes, lower, low, low, low + 1, ref, s)
+    return above, between, below
+
+
+@inline
+def total(parts: Legs, family: Family) -> Leg:
+    """The sum of the legs, each as often as `family` runs it."""
+    above, between, below = parts
+    u, m, d = family
+    return (
+        u * above[0] + m * between[0] + d * below[0],
+        u * above[1] + m * between[1] + d * below[1],
+        u * above[2] + m * between[2] + d * below[2],
+        u * above[3] + d * below[3],
+    )
+
+
+@inline
+def make_family(cycles: int, kind: int) -> Family:
+    """Whole cycles, plus a loop above the upper end (bit 0) and below the lower end (bit 1)."""
+    return 2 * (cycles + (kind & 1)), 2 * cycles + 1, 2 * (cycles + (kind >> 1))
+
+
+@inline
+def widen(nodes: Floats, span: Span, ref: float) -> tuple[Span, float]:
+    """The span of rays just steeper than turning speed `ref`, and the speed at which it changes."""
+    top, upper, lower, low = span
+    while top > 0 and nodes[top - 1, SPEED] <= ref:
+        top -= 1
+    while low < len(nodes) - 1 and nodes[low + 1, SPEED] <= ref:
+        low += 1
+    above = nodes[top - 1, SPEED] if top > 0 else math.inf
+    below = nodes[low + 1, SPEED] if low < len(nodes) - 1 else math.inf
+    return (top, upper, lower, low), min(above, below)
+
+
+@inline
+def fastest(nodes: Floats, first: int, last: int) -> float:
+    """The highest speed from node `first` to node `last`."""
+    speed = 0.0
+    for k in range(first, last + 1):
+        speed = max(speed, nodes[k, SPEED])
+    return speed
+
+
+@inline
+def _shaped(
+    thickness: float, v: float, ca: float, cb: float, sa: float, sb: float, ga: float, gb: float
+) -> float:
+    """∫ g / c² along the ray through one layer, in which the perturbation g is linear."""
+    whole = v * (ca + cb) / (ca * cb * (sa * cb + sb * ca))
+    centre = (2 * sa + sb) / (3 * (sa + sb))
+    if ga != gb and abs(cb - ca) > 1e-6 * ca:
+        time = arc_time((ca + cb) / (sa + sb), cb - ca, v, ca, cb, sa * sb)
+        centre = (time / whole - ca) / (cb - ca)
+    return thickness * whole * (ga + (gb - ga) * centre)
+
+
+@kernel
+def theta_slope(nodes: Floats, span: Span, family: Family, ref: float, s: float) -> float:
+    """∂t/∂θ = −∫ g / c² along the ray, since by Fermat's principle the path's own shift is free."""
+    top, upper, lower, low = span
+    v = math.sqrt(ref * ref + s * s)
+    result = 0.0
+    first, last = top if family[0] else upper, low if family[2] else lower
+    sa = rise(nodes[first, SPEED], ref, s)
+    for k in range(first, last):
+        count = family[0] if k < upper else family[1] if k < lower else family[2]
+        ca, cb = nodes[k, SPEED], nodes[k + 1, SPEED]
+        ga, gb = nodes[k, SHAPE], nodes[k + 1, SHAPE]
+        sb = rise(cb, ref, s)
+        if ga != 0 or gb != 0:
+            thickness = nodes[k + 1, DEPTH] - nodes[k, DEPTH]
+            result += count * _shaped(thickness, v, ca, cb, sa, sb, ga, gb)
+        sa = sb
+    for edge, beyond, count in ((top, top - 1, family[0]), (low, low + 1, family[2])):
+        reach = _turn(nodes, edge, beyond) if count else 0.0
+        if reach > 0:
+            ca, ga = nodes[edge, SPEED], nodes[edge, SHAPE]
+            sa = rise(ca, ref, s)
+            gain = sa * sa / (v + ca)
+            gb = ga + (nodes[beyond, SHAPE] - ga) * gain / (nodes[beyond, SPEED] - ca)
+            result += count * _shaped(gain * reach, v, ca, v, sa, 0.0, ga, gb)
+    return -result
+
+
+@inline
+def spread(distance: float, slope: float, s: float, tangents: float, p: float) -> float:
+    """1 / amplitude², which is R² in free space: r |dX/dp| tan(angle_a) tan(angle_b) p."""
+    return distance * abs(slope) * tangents / (s * p * p)
