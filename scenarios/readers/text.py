@@ -1,0 +1,36 @@
+"""A user's file as text."""
+
+import os
+from pathlib import Path
+
+from seaduct.acoustics.errors import InputError, UnsupportedError
+
+FilePath = str | os.PathLike[str]
+
+MAX_BYTES = 2_000_000_000
+_ENCODINGS = ["ascii", "utf_8", "utf_16", "cp1252", "latin_1"]
+
+
+def existing(path: FilePath) -> Path:
+    """`path`, if it is a file with something in it."""
+    path = Path(path)
+    if path.is_dir():
+        raise InputError(f"{path} is a folder, not a file")
+    if not path.exists():
+        raise InputError(f"{path} doesn't exist")
+    if path.is_file() and path.stat().st_size == 0:
+        raise InputError(f"{path} is empty")
+    return path
+
+
+def read_text(path: FilePath) -> str:
+    """The file's text, with every kind of line end as a newline."""
+    from charset_normalizer import from_bytes
+
+    path = existing(path)
+    if path.stat().st_size > MAX_BYTES:
+        raise UnsupportedError(f"{path} is over the limit of {MAX_BYTES / 1e9:g} GB for text")
+    text = str(from_bytes(path.read_bytes(), cp_isolation=_ENCODINGS, threshold=100).best())
+    if "\0" in text.rstrip("\0"):
+        raise InputError(f"{path} is not a text file; save a spreadsheet as CSV")
+    return text.replace("\r\n", "\n").replace("\r", "\n").lstrip("\ufeff").rstrip("\0\x1a")

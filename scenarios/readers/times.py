@@ -1,0 +1,64 @@
+"""Times from text, in UTC."""
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from seaduct.acoustics.errors import InputError
+from seaduct.scenarios.readers.cells import GAPS
+
+Times = NDArray[np.datetime64]
+
+_YEAR_LAST = r"^(\d{1,2})([-/.])(\d{1,2})\2(\d{4})(?!\d),?"
+_FULL_DATE = r"\d{4}[-/.]\d{1,2}[-/.]\d|^\d{8}T|(?=.*[A-Za-z]{3})(?=.*\d{4})"
+_UNIX_SECONDS = r"\d{9,10}(?:\.\d*)?"
+
+
+def to_times(cells: NDArray[Any], where: Callable[[int], str]) -> Times:
+    """Dates with times as datetime64[ns], and gaps as NaT. A time without a zone is UTC.
+
+    Besides ISO 8601, this reads named months, Unix seconds, and dates with the year last where
+    the column shows whether the day or the month comes first. `where` names a row for messages.
+    """
+    import pandas as pd
+
+    def parse(values: "pd.Series[str]", format: str) -> Times:
+        times = pd.to_datetime(values, format=format, utc=True, errors="coerce").dt.tz_localize(
+            None
+        )
+        return times.where(times.between("1700", "2250")).to_numpy("datetime64[ns]")
+
+    text = pd.Series(cells, dtype=object)
+    result = parse(text.where(np.fromiter(map(len, cells), int) >= 10), "ISO8601").copy()
+    rest = text[np.isnat(result) | np.char.isdigit(np.asarray(cells, "U10"))]
+    rest = rest[~rest.isin(GAPS)]
+    if rest.empty:
+        return result
+    if rest.str.fullmatch(_UNIX_SECONDS).all():
+        result[rest.index] = np.rint(rest.to_numpy(float) * 1e6).astype("datetime64[us]")
+        return result
+
+    dates = rest.str.extract(_YEAR_LAST).dropna()
+    if not dates.empty:
+        first, second = dates[0].astype(int), dates[2].astype(int)
+        day_first = (first > 12).any() or ((dates[1] == ".").all() and (second <= 12).all())
+        if not day_first and (second <= 12).all() and (first != second).any():
+            row = int((first != second).idxmax())
+            raise InputError(
+                f"{where(row)}: {cells[row]!r} may have the day or the month first; "
+                "write dates as year-month-day"
+            )
+        rest = rest.str.replace(_YEAR_LAST, r"\4-\3-\1" if day_first else r"\4-\1-\3", regex=True)
+    rest = rest.str.replace(r"\s*(?:UTC|GMT)\s*", "", regex=True)
+    rest = rest.where([bool(re.search(_FULL_DATE, cell)) for cell in rest])
+    result[rest.index] = parse(rest, "ISO8601")
+    rest = rest[np.isnat(result[rest.index])]
+    result[rest.index] = parse(rest, "mixed")
+    for row in rest.index[np.isnat(result[rest.index])]:
+        raise InputError(
+            f"{where(row)}: {cells[row]!r} is not a date and time, such as 2015-06-06T14:30:00Z"
+        )
+    return result
