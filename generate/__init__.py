@@ -1,1 +1,8 @@
 """Datasets: their schema, their store, and their simulation from a scenario."""
+
+from seaduct.generate.dataset import open_dataset
+from seaduct.generate.job import Block, Job, Variable
+from seaduct.generate.runner import run
+from seaduct.generate.scheduling import map_blocks
+
+__all__ = ["Block", "Job", "Variable", "map_blocks", "open_dataset", "run"]

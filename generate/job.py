@@ -1,0 +1,51 @@
+"""A job: everything needed to compute a dataset in blocks, and to know it again later."""
+
+import json
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from numpy.typing import ArrayLike, NDArray
+
+FORMAT_VERSION = 1
+
+Block = dict[str, NDArray[Any]]
+Work = Callable[[int, int], Block]
+
+
+@dataclass(frozen=True)
+class Variable:
+    """The dimensions of a stored array, and its attributes such as `units`."""
+
+    dims: tuple[str, ...]
+    attrs: Mapping[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Job:
+    """A dataset of `size` rows along `dim`, made `block` rows at a time.
+
+    `work(start, count)` returns those rows of every variable. It must pickle, and a row must
+    depend on nothing but its index. `attrs` become the dataset's attributes, and are what tells
+    one job from another. `variables` describes arrays by name; one left out lies along `dim`.
+    `coordinates` are stored whole; one that `variables` leaves out lies along its own name.
+    `summarise` takes the one-dimensional variables, block by block, and gives more attributes.
+    """
+
+    work: Work
+    size: int
+    block: int
+    attrs: Mapping[str, Any]
+    variables: Mapping[str, Variable] = field(default_factory=dict)
+    coordinates: Mapping[str, ArrayLike] = field(default_factory=dict)
+    dim: str = "sample"
+    summarise: Callable[[Iterable[Block]], Mapping[str, Any]] | None = None
+
+    @property
+    def identity(self) -> dict[str, Any]:
+        """The attributes as they read back from the store."""
+        return dict(json.loads(json.dumps({"format_version": FORMAT_VERSION, **self.attrs})))
+
+    def spans(self) -> list[tuple[int, int]]:
+        """The start and the count of each block."""
+        return [(at, min(self.block, self.size - at)) for at in range(0, self.size, self.block)]

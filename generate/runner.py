@@ -1,0 +1,49 @@
+"""Run a job into its store."""
+
+import logging
+import time
+from typing import TYPE_CHECKING
+
+from seaduct.generate.folder import Location
+from seaduct.generate.job import Block, Job
+from seaduct.generate.progress import reporting
+from seaduct.generate.scheduling import check_workers, map_blocks
+from seaduct.generate.store import Store
+
+if TYPE_CHECKING:
+    from distributed import Client
+
+log = logging.getLogger(__name__)
+
+
+def run(
+    job: Job,
+    out: Location,
+    workers: int | None = None,
+    scheduler: "str | Client | None" = None,
+    progress: bool = True,
+) -> None:
+    """Compute whatever `out` still lacks of `job`. Nothing else at `out` is ever overwritten."""
+    check_workers(workers, scheduler)
+    began = time.monotonic()
+    store = Store(job, out)
+    unit = f"{job.dim.replace('_', ' ')}s"
+    if not store.finished():
+        with store.claimed():
+            if not store.finished():  # a run of the same job may have ended just now
+                spans = dict(store.pending())
+                done = job.size - sum(spans.values())
+                if done:
+                    log.info(f"Resuming with {done:,} of {job.size:,} {unit} done.")
+                with reporting(job.size, done, unit, progress) as advance:
+
+                    def keep(start: int, block: Block) -> None:
+                        store.put(start, block)
+                        advance(spans[start])
+
+                    map_blocks(job.work, list(spans.items()), keep, workers, scheduler)
+                store.finish()
+                seconds = time.monotonic() - began
+                log.info(f"Wrote {job.size:,} {unit} to {store.folder.name} in {seconds:.1f} s.")
+                return
+    log.info(f"{store.folder.name} is already complete.")

@@ -1,0 +1,153 @@
+"""Spread blocks of work over this machine's cores, or over a Dask cluster.
+
+Blocks come back to the caller, so workers need no shared disk and no credentials. Only a few are
+in flight at once, so memory doesn't grow with the job.
+"""
+
+import logging
+import os
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import CancelledError
+from contextlib import ExitStack
+from importlib.metadata import version
+from itertools import islice
+from typing import TYPE_CHECKING, Any
+
+from seaduct.acoustics import InputError
+from seaduct.generate import worker
+from seaduct.generate.job import Block, Work
+
+if TYPE_CHECKING:
+    from distributed import Client
+
+log = logging.getLogger(__name__)
+
+Spans = Sequence[tuple[int, int]]
+Consumer = Callable[[int, Block], None]
+
+MAX_WORKERS = 1024
+_WORTH_PROCESSES = 4.0  # seconds of work below which starting workers gains nothing
+_GRAPH_SIZE = 5000
+_ATTEMPTS = 3
+_CONNECT_SECONDS = 10
+_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+
+
+def check_workers(workers: int | None, scheduler: "str | Client | None") -> None:
+    """Raise unless these say one sensible thing about where to run."""
+    if workers is not None and scheduler is not None:
+        raise InputError("give workers or scheduler, not both")
+    if workers is not None and not 1 <= workers <= MAX_WORKERS:
+        raise InputError(f"workers must be from 1 to {MAX_WORKERS}, not {workers}")
+
+
+def map_blocks(
+    work: Work,
+    spans: Spans,
+    consume: Consumer,
+    workers: int | None = None,
+    scheduler: "str | Client | None" = None,
+) -> None:
+    """Call `consume(start, work(start, count))` for each span, in any order.
+
+    `work` runs in `workers` local processes (by default one a core, if the job is long enough to
+    gain by it), or on the cluster at `scheduler`. `consume` runs here.
+    """
+    check_workers(workers, scheduler)
+    if not spans:
+        return
+    if scheduler is not None:
+        return _on_cluster(work, spans, consume, scheduler)
+    if workers is None and len(spans) > 1:
+        workers = _worthwhile(work, spans)
+    workers = min(workers or 1, len(spans))
+    if workers > 1:
+        return _in_processes(work, spans, consume, workers)
+    for span in spans:
+        consume(*worker.compute(work, *span))
+
+
+def _worthwhile(work: Work, spans: Spans) -> int:
+    """How many processes the job gains by, from the time of one row once the kernels are loaded."""
+    rows = min(spans[0][1], max(spans[0][1] // 25, 1))
+    worker.compute(work, spans[0][0], 1)
+    began = time.thread_time()
+    work(spans[0][0], rows)
+    seconds = (time.thread_time() - began) / rows * sum(count for _, count in spans)
+    if seconds < _WORTH_PROCESSES:
+        return 1
+    from loky import cpu_count
+
+    return min(int(cpu_count()), int(2 * seconds / _WORTH_PROCESSES))
+
+
+def _in_processes(work: Work, spans: Spans, consume: Consumer, workers: int) -> None:
+    """Dask's local scheduler, which opens no port, over processes that don't import `__main__`."""
+    from dask.local import get_async
+    from loky import BrokenProcessPool, ProcessPoolExecutor
+
+    left = dict(spans)
+
+    def collect(key: Any, result: tuple[int, Block], *_: Any) -> None:
+        start, block = result
+        consume(start, dict(block))
+        del left[start]
+        block.clear()  # Dask would keep every result to the end
+
+    for attempt in range(1, _ATTEMPTS + 1):
+        pool = ProcessPoolExecutor(
+            workers, initializer=worker.adopt, initargs=(work, os.getpid()), env=_ONE_THREAD
+        )
+        try:
+            pool.submit(int)  # starts the processes, which import while this one compiles for all
+            worker.compute(work, next(iter(left)), 1)
+            while left:
+                batch = islice(left.items(), _GRAPH_SIZE)
+                graph = {f"block-{at:012}": (worker.compute_adopted, at, n) for at, n in batch}
+                callbacks = [(None, None, None, collect, None)]
+                get_async(pool.submit, 2 * workers, graph, list(graph), callbacks=callbacks)
+            return
+        except BrokenProcessPool:
+            if attempt == _ATTEMPTS:
+                raise ChildProcessError(
+                    "workers keep dying, perhaps for lack of memory; resume with fewer of them"
+                ) from None
+            log.warning("A worker died. Its blocks will be made again.")
+        finally:
+            pool.shutdown(kill_workers=True)
+
+
+def _on_cluster(work: Work, spans: Spans, consume: Consumer, scheduler: "str | Client") -> None:
+    import cloudpickle
+    from distributed import Client, KilledWorker, as_completed
+
+    with ExitStack() as stack:
+        if isinstance(scheduler, str):
+            try:
+                client = Client(scheduler, timeout=_CONNECT_SECONDS, set_as_default=False)
+            except (OSError, ValueError) as error:
+                raise InputError(f"no Dask scheduler answers at {scheduler}: {error}") from None
+            stack.enter_context(client)
+        else:
+            client = scheduler
+        if not client.nthreads():
+            log.warning("Waiting for a worker to join the scheduler.")
+        waiting = iter(spans)
+        running = as_completed(loop=client.loop)
+        window, counted = 0, 0.0
+        try:
+            sent = client.submit(worker.unpack, cloudpickle.dumps(work), version("seaduct"))
+            # One row first: workers that share a cache then find the kernels compiled.
+            client.submit(worker.compute, sent, spans[0][0], 1, pure=False).result()
+            while True:
+                if time.monotonic() > counted + 2:  # workers may come and go
+                    window, counted = 2 * sum(client.nthreads().values()) + 1, time.monotonic()
+                for span in islice(waiting, max(window - running.count(), 0)):
+                    running.add(client.submit(worker.compute, sent, *span, pure=False))
+                if running.is_empty():
+                    return
+                consume(*next(running).result())
+        except (CancelledError, KilledWorker) as error:
+            lost = "workers kept dying" if isinstance(error, KilledWorker) else "it went away"
+            raise ConnectionError(f"the cluster failed: {lost}; run this again to resume") from None
