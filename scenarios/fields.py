@@ -4,6 +4,7 @@ A parser here raises a message that reads on from the key's name, which the load
 """
 
 import math
+import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -213,4 +214,6 @@ def written(value: Any) -> Any:
         return {name: written(item) for name, item in dict(value).items() if item is not None}
     if isinstance(value, tuple | list):
         return [written(item) for item in value]
-    return value
+    if isinstance(value, np.ndarray | np.generic):
+        return value.tolist()
+    return os.fspath(value) if isinstance(value, os.PathLike) else value

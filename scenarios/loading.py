@@ -67,3 +67,8 @@ def load(scenario: ScenarioLike, overrides: Overrides = None) -> Scenario:
         return Scenario(Tables.model_validate(document))
     except ValidationError as error:
         raise explained(error) from None
+
+
+def is_case(path: Path) -> bool:
+    """Whether a scenario's file is an Acoustics Toolbox case."""
+    return path.suffix.lower() == ".env"

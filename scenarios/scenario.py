@@ -1,5 +1,6 @@
 """A scenario as a prior: its numbers by key, draws of them, and the ocean that a draw makes."""
 
+import json
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -75,6 +76,10 @@ class Scenario:
     def to_dict(self) -> dict[str, Any]:
         """The scenario with its files read and its defaults filled in. `load` takes it back."""
         return dict(fields.written(self.tables))
+
+    def attrs(self) -> dict[str, str]:
+        """What a dataset records of its scenario: `to_dict` as JSON."""
+        return {"scenario": json.dumps(self.to_dict())}
 
     def values(self, values: Values | None = None) -> dict[str, float]:
         """Every number by its key: as in `values`, or else at its centre."""

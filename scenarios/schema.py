@@ -20,7 +20,6 @@ OneOrTwo = Distribution | tuple[Distribution, Distribution]
 
 _DEPTH = Number(0, MAX_DEPTH, "m")
 _WATER_DEPTH = Number(0.1, MAX_DEPTH, "m")
-_Length = Annotated[Distribution, Number(0, MAX_RANGE, "m", above=True)]
 _Metres = Annotated[Distribution, Number(-MAX_DEPTH, MAX_DEPTH, "m")]
 _Density = Annotated[Distribution, Number(check=lambda value: Seabed(1500, value))]
 _Profile = Annotated[Rows, Points(("depth", "speed"), (_DEPTH, Number(*WATER_SPEEDS, "m/s")))]
@@ -145,7 +144,7 @@ class ArrayTable(Table):
 class SourceTable(Table):
     """`[source]`."""
 
-    range: _Length
+    range: Annotated[Distribution, Number(0, MAX_RANGE, "m")]
     depth: Annotated[Distribution, Number(0, MAX_DEPTH, "m", above=True)]
     bearing: Annotated[Distribution, Number(-720, 720, "degrees")] | None = None
     speed: Annotated[Distribution, Number(0, 50, "m/s")] = ZERO
