@@ -1,6 +1,19 @@
 """Users' files: tables, casts, charts and Acoustics Toolbox cases."""
 
+from seaduct.scenarios.readers.casts.cast import Cast, read_cast, read_casts, write_cast
+from seaduct.scenarios.readers.extension import extend_profile
 from seaduct.scenarios.readers.saving import check_output, replacing, write_table
 from seaduct.scenarios.readers.table import Table, read_table
 
-__all__ = ["Table", "check_output", "read_table", "replacing", "write_table"]
+__all__ = [
+    "Cast",
+    "Table",
+    "check_output",
+    "extend_profile",
+    "read_cast",
+    "read_casts",
+    "read_table",
+    "replacing",
+    "write_cast",
+    "write_table",
+]

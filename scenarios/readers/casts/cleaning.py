@@ -1,0 +1,159 @@
+"""From a file's samples to depths and speeds that can be trusted, with a record of what went."""
+
+from typing import Literal
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from seaduct.acoustics import seawater
+from seaduct.acoustics.checks import Floats
+from seaduct.acoustics.errors import InputError
+from seaduct.acoustics.ocean import MAX_DEPTH, WATER_SPEEDS
+from seaduct.scenarios.readers.casts.motion import one_pass
+from seaduct.scenarios.readers.casts.samples import Mask, Samples
+
+Equation = Literal["teos10", "chen-millero"]
+
+LIMITS = {
+    "depth": (-20.0, MAX_DEPTH, " m"),
+    "temperature": (-3.0, 42.0, " °C"),
+    "salinity": (0.0, 50.0, ""),
+    "speed": (*WATER_SPEEDS, " m/s"),
+}
+MOST_IMPOSSIBLE = 0.2
+"""An instrument with more than this share of impossible values is faulty."""
+SPIKE = 2.0
+"""The least height of a spike (m/s), between samples that are a few metres apart."""
+DEEP, DEEP_SPIKE = 1800.0, 1.0
+"""Below this depth (m) speed has no real peaks, so a lower one (m/s) is a spike at any spacing."""
+
+
+def _water(
+    samples: Samples, salinity: float | None, latitude: float, equation: Equation, notes: list[str]
+) -> tuple[dict[str, Floats], Mask]:
+    """Depth, speed and whatever the speed was computed from; and the rows that are in air."""
+    values, source = samples.values, samples.source
+    if "depth" in values:
+        depth = values["depth"]
+        pressure = seawater.pressure_from_depth(np.clip(depth, -20, MAX_DEPTH), latitude)
+    elif "pressure" in values:
+        pressure = values["pressure"]
+        depth = seawater.depth_from_pressure(pressure, latitude)
+    else:
+        raise InputError(f"{source} has neither depth nor pressure")
+
+    salt = values.get("salinity")
+    if salt is None and {"conductivity", "temperature"} <= set(values):
+        import gsw
+
+        salt = gsw.SP_from_C(np.maximum(values["conductivity"], 0), values["temperature"], pressure)
+    dry = values["speed"] == 0 if "speed" in values else np.zeros(depth.size, dtype=bool)
+    if samples.record and salt is not None and (salt > 5).any():
+        dry |= (salt < 1) & (depth < np.nanmin(depth) + 1.5)
+    if dry.any() and 8.5 < np.nanmin(depth) < 11.5 and dry[np.nanargmin(depth)]:
+        offset = float(np.median(depth[dry & (depth < 11.5)]))
+        depth, pressure = depth - offset, pressure - offset
+        notes.append(f"took off {offset:.2f} m, which the pressure sensor reads in air")
+    air = dry | (depth < 0)
+
+    if "speed" in values and not (samples.assumed_salinity and salinity is not None):
+        if salinity is not None:
+            notes.append("used the file's sound speed, and not the given salinity")
+        return {"depth": depth, "speed": values["speed"]}, air
+    if "temperature" not in values:
+        raise InputError(f"{source} has no values of sound speed or of temperature")
+    if salt is None or not np.isfinite(salt).any():
+        if salinity is None:
+            raise InputError(
+                f"{source} has temperature but no salinity or sound speed; "
+                "give a salinity, such as 35, with --salinity or ocean.salinity"
+            )
+        salt = np.full(depth.size, salinity)
+    elif salinity is not None:
+        notes.append("used the file's salinity, and not the given one")
+    law = seawater.teos10 if equation == "teos10" else seawater.chen_millero
+    with np.errstate(all="ignore"):
+        speed = law(values["temperature"], np.abs(salt), pressure)
+    notes.append(f"computed sound speed by {'TEOS-10' if equation == 'teos10' else 'Chen–Millero'}")
+    water = {"depth": depth, "temperature": values["temperature"], "salinity": salt, "speed": speed}
+    return water, air
+
+
+def _impossible(samples: Samples, water: dict[str, Floats], wet: Mask) -> Mask:
+    """The rows with a value that no sea has. Too many, or any typed by hand, are an error."""
+    wrong = np.zeros(wet.size, dtype=bool)
+    for name, values in water.items():
+        low, high, unit = LIMITS[name]
+        rows = wet & ((values < low) | (values > high))
+        label = "sound speed" if name == "speed" else name
+        bounds = f"outside {max(low, 0) if name == 'depth' else low:g} to {high:g}{unit}"
+        if rows.any() and samples.where:
+            row = int(rows.argmax())
+            raise InputError(f"{samples.where(row)}: {label} is {values[row]:g}, {bounds}")
+        if rows.sum() > MOST_IMPOSSIBLE * wet.sum():
+            worst = values[rows][np.abs(values[rows] - (low + high) / 2).argmax()]
+            raise InputError(
+                f"{samples.source} is faulty: its {label} reaches {worst:.0f}{unit}, and is "
+                f"{bounds} in {rows.sum():,} of the {wet.sum():,} rows in water"
+            )
+        wrong |= rows
+    return wrong
+
+
+def _spikes(depth: Floats, speed: Floats) -> Mask:
+    """Lone samples, or pairs, that stand out from both sides."""
+    if depth.size < 8:
+        return np.zeros(depth.size, dtype=bool)
+    near = sliding_window_view(np.pad(speed, 2, "reflect"), 5)
+    close = np.ptp(sliding_window_view(np.pad(depth, 2, "reflect"), 5), axis=1) < 6
+    spikes = close & (np.abs(speed - np.median(near, axis=1)) > SPIKE)
+    deep_peak = (depth > DEEP) & (speed - np.maximum(near[:, 1], near[:, 3]) > DEEP_SPIKE)
+    deep_peak[-1] = False
+    return np.asarray(spikes | deep_peak)
+
+
+def clean(
+    samples: Samples, salinity: float | None, latitude: float | None, equation: Equation
+) -> tuple[Floats, Floats, list[str]]:
+    """Depths in order with their speeds, and a phrase for each thing done or removed."""
+    notes = list(samples.notes)
+    if latitude is None:
+        latitude = seawater.MID_LATITUDE
+        if "depth" not in samples.values:
+            notes.append(f"took latitude {latitude:g}° to turn pressure into depth")
+    water, air = _water(samples, salinity, latitude, equation, notes)
+    depth, speed = water["depth"], water["speed"]
+    rows = np.arange(depth.size)
+
+    def drop(why: str, unwanted: Mask) -> None:
+        nonlocal rows
+        if count := int(unwanted.sum()):
+            notes.append(f"removed {count:,} row{'s' * (count > 1)} {why}")
+            rows = rows[~unwanted]
+
+    impossible = _impossible(samples, water, ~air)
+    for why, unwanted in (
+        *samples.faults.items(),
+        ("with a missing value", ~np.isfinite(depth + speed) & ~air & ~impossible),
+        ("in air, or with a speed of 0", air),
+        ("with an impossible value", impossible),
+    ):
+        drop(why, unwanted[rows])
+
+    if samples.record and rows.size:
+        logged = rows
+        reasons, upward = one_pass(depth[logged])
+        notes += ["used the upcast, since the file has no whole downcast"] * upward
+        for why, unwanted in reasons.items():
+            drop(why, np.isin(rows, logged[unwanted]))
+    if rows.size and depth[rows[0]] > depth[rows[-1]]:
+        rows = rows[::-1]
+    rows = rows[np.argsort(depth[rows], kind="stable")]
+    if samples.where is None:
+        drop("of spikes", _spikes(depth[rows], speed[rows]))
+    drop("typed twice", np.append(False, np.diff(depth[rows] + 1j * speed[rows]) == 0)[: rows.size])
+
+    if rows.size < min(2, max(depth.size, 1)) or (samples.record and rows.size < 3):
+        why = "; ".join(note for note in notes if note.startswith("removed"))
+        raise InputError(f"{samples.source} has too few good samples in water ({why or 'no rows'})")
+    return depth[rows], speed[rows], notes

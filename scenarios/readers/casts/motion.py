@@ -1,0 +1,49 @@
+"""Pick one clean pass through the water out of an instrument's log of depths."""
+
+import numpy as np
+
+from seaduct.acoustics.checks import Floats
+from seaduct.scenarios.readers.casts.samples import Mask
+
+SOAK_DEPTH = 30.0
+"""A soak is no deeper than this (m), nor than half the cast."""
+AT_SURFACE = 0.05
+"""Depths this close (m) to the shallowest are the same place."""
+
+
+def _start(depth: Floats) -> int:
+    """The row where the descent starts, in a log that ends at its deepest.
+
+    An instrument is often let down to soak, and brought at least halfway back before its cast.
+    """
+    reached = np.maximum.accumulate(depth)
+    back = (depth < 0.5 * reached) & (reached - depth > min(1.0, 0.1 * depth[-1]))
+    back &= (reached < min(SOAK_DEPTH, 0.5 * depth[-1])) | (depth < 0.05 * depth[-1])
+    rows = np.flatnonzero(back)
+    first = 0
+    if rows.size:
+        first = int(np.searchsorted(reached, reached[rows[-1]]))
+        breaks = rows[1:][(np.diff(rows) > 1) & (rows[1:] > first)]
+        first = int(breaks[-1]) if breaks.size else first
+    return first + int(np.flatnonzero(depth[first:] <= depth[first:].min() + AT_SURFACE)[-1])
+
+
+def one_pass(depth: Floats) -> tuple[dict[str, Mask], bool]:
+    """The rows to drop, by a phrase that says why, and whether the rest are an upcast.
+
+    The pass is the deepest descent, or the ascent from it where the descent was hardly logged.
+    """
+    rows = np.arange(depth.size)
+    turn = int(depth.argmax())
+    upward = np.ptp(depth[: turn + 1]) < 0.5 * np.ptp(depth[turn:])
+    if upward:
+        depth, turn = depth[::-1], depth.size - 1 - turn
+    start = _start(depth[: turn + 1])
+    reached = np.maximum.accumulate(np.where(rows < start, -np.inf, depth))
+    again = (rows > start) & (rows <= turn) & (depth <= np.roll(reached, 1))
+    drop = {
+        "after the upcast" if upward else "of soak, before the descent": rows < start,
+        "before the upcast" if upward else "of upcast": rows > turn,
+        "at depths already passed": again,
+    }
+    return {why: mask[::-1] if upward else mask for why, mask in drop.items()}, bool(upward)
