@@ -4,8 +4,12 @@ from pathlib import Path
 from typing import Any
 
 from seaduct.acoustics.errors import InputError
+from seaduct.scenarios.readers.text import starts_with
 
-SIGNATURES = (b"CDF\x01", b"CDF\x02", b"CDF\x05", b"\x89HDF")
+
+def is_netcdf(path: Path) -> bool:
+    """Whether the file starts as netCDF does."""
+    return starts_with(path, b"CDF\x01", b"CDF\x02", b"CDF\x05", b"\x89HDF")
 
 
 def open_netcdf(path: Path) -> Any:

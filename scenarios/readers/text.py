@@ -23,6 +23,14 @@ def existing(path: FilePath) -> Path:
     return path
 
 
+def starts_with(path: Path, *signatures: bytes) -> bool:
+    """Whether the file starts with one of `signatures`. A pipe is left unread, and doesn't."""
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return file.read(16).startswith(signatures)
+
+
 def read_text(path: FilePath) -> str:
     """The file's text, with every kind of line end as a newline."""
     from charset_normalizer import from_bytes

@@ -35,7 +35,7 @@ def _profile(file: Any, at: int, source: str) -> Samples:
 
 
 def read_argo(path: Path) -> list[Samples]:
-    """The primary profile of each cycle, with adjusted values where its data mode calls for them."""
+    """The primary profile of each cycle, with adjusted values where its data mode has them."""
     with open_netcdf(path) as file:
         file.set_auto_chartostring(False)
         if not {"PRES", "TEMP"} <= set(file.variables) or file["PRES"].ndim != 2:

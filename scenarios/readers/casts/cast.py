@@ -21,7 +21,7 @@ from seaduct.scenarios.readers.casts.sounders import read_caris, read_kongsberg
 from seaduct.scenarios.readers.casts.valeport import read_valeport
 from seaduct.scenarios.readers.extension import extend_profile
 from seaduct.scenarios.readers.saving import write_table
-from seaduct.scenarios.readers.text import FilePath, existing, read_text
+from seaduct.scenarios.readers.text import FilePath, existing, read_text, starts_with
 from seaduct.scenarios.readers.thinning import thin
 
 log = logging.getLogger(__name__)
@@ -65,11 +65,9 @@ class Cast:
 def read_samples(path: FilePath, columns: Sequence[str] | None = None) -> list[Samples]:
     """Each cast in a file as it was saved. The content tells the format, and the name doesn't."""
     path = existing(path)
-    with path.open("rb") as file:
-        start = file.read(16)
-    if start.startswith(netcdf.SIGNATURES):
+    if netcdf.is_netcdf(path):
         return read_argo(path)
-    if start.startswith(b"SQLite"):
+    if starts_with(path, b"SQLite"):
         return read_rbr(path)
     text = read_text(path)
     for signature, reader in _SIGNATURES.items():

@@ -1,0 +1,1 @@
+"""Bathymetry charts: grids of depth over latitude and longitude."""
