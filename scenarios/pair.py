@@ -2,8 +2,11 @@
 
 from typing import Annotated, Self
 
-from pydantic import model_validator
+import numpy as np
+from numpy.typing import ArrayLike
+from pydantic import Field, model_validator
 
+from seaduct.acoustics.checks import Floats
 from seaduct.acoustics.ocean import MAX_DEPTH
 from seaduct.scenarios.distributions import Distribution, Fixed
 from seaduct.scenarios.fields import Number, Table
@@ -11,6 +14,16 @@ from seaduct.scenarios.fields import Number, Table
 Depth = Annotated[Distribution, Number(0, MAX_DEPTH, "m", above=True)]
 Length = Annotated[Distribution, Number(0, 100_000, "m")]
 Delay = Annotated[Distribution, Number(0, 0.05, "s")]
+Sink = Annotated[Distribution, Number(-10, 10, "m/s")]
+
+# Significant wave height (m) at the top of each sea state, from 0 to 8.
+WAVE_HEIGHTS = (0.0, 0.1, 0.4, 1.2, 2.5, 4.0, 6.0, 9.0, 14.0)
+
+
+def roughness(sea_state: ArrayLike) -> Floats:
+    """The RMS height (m) of the surface, which is a quarter of the significant wave height."""
+    states = np.asarray(sea_state, dtype=float)
+    return np.asarray(np.interp(states, range(len(WAVE_HEIGHTS)), WAVE_HEIGHTS) / 4)
 
 
 class PairTable(Table):
@@ -25,6 +38,11 @@ class PairTable(Table):
     surface_error: Delay = Fixed(0.0002)
     heading_error: Annotated[Distribution, Number(0, 180, "degrees")] = Fixed(0.0)
     drift: Annotated[Distribution, Number(0, 30, "m/s")] = Fixed(0.0)
+    sea_state: Annotated[Distribution, Number(0, len(WAVE_HEIGHTS) - 1)] = Fixed(0.0)
+    pings: Annotated[int, Field(ge=1, le=10_000, strict=True)] = 1
+    sink: tuple[Sink, Sink] = (Fixed(0.0), Fixed(0.0))
+    turn: Annotated[Distribution, Number(-30, 30, "degrees a second")] = Fixed(0.0)
+    resolution: Annotated[Distribution, Number(0, 1, "s")] = Fixed(0.0)
 
     @model_validator(mode="after")
     def _one_length(self) -> Self:

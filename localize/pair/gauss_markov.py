@@ -1,0 +1,227 @@
+"""The iterated Gauss–Markov inversion of Skarsoulis and others, as their paper gives it.
+
+The unknowns are m = (r₁, r₂, z, h₁, h₂, θ). The errors are linear, so they are too narrow far
+away and near broadside, and its average takes the pings of a station as independent.
+"""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from seaduct.acoustics.checks import Floats
+from seaduct.acoustics.jit import inline, kernel
+from seaduct.acoustics.ocean import MAX_DEPTH
+from seaduct.acoustics.rays.earliest import pulse_times
+from seaduct.localize.pair import fixes
+from seaduct.localize.pair.algebra import add_row, eliminate, product, substitute
+from seaduct.localize.pair.fixes import OK, Fixes, interval
+from seaduct.localize.pair.likelihood import (
+    DEPTH_1,
+    DEPTH_2,
+    ERROR_1R1,
+    ERROR_21,
+    ERROR_DEPTH,
+    TAU_1R1,
+    TAU_2R2,
+    TAU_21,
+    surface_variance,
+)
+from seaduct.localize.pair.model import Model
+from seaduct.localize.pair.picks import Picks, Station
+
+TYPICAL_SPEED = 1500.0
+RANGE_SD = 200.0
+SHALLOW_DEPTH_SD, DEEP_DEPTH_SD, SHALLOW_WATER = 20.0, 50.0, 500.0
+RELAXATION = 2.5
+_ITERATIONS = 20
+_HALVINGS = 8
+_CONVERGED, _UNLIT, _ADRIFT = 0.0, 1.0, 2.0
+# Columns of a result: r₁, r₂ and z, their variances, the covariance of r₁ and r₂, and the outcome.
+_VARIANCE, _COVARIANCE, _OUTCOME = 3, 6, 7
+
+
+@inline
+def _straight_guess(ping: Floats, speed: float, farthest: float, m: Floats) -> float:
+    """Set `m` to the source for straight rays, and return its slant range R.
+
+    An echo's extra path a, at a hydrophone of depth h, obeys 2 R a + a² = 4 z h.
+    """
+    a, lag, b = speed * ping[TAU_1R1], speed * ping[TAU_21], speed * ping[TAU_2R2]
+    h1, h2 = ping[DEPTH_1], ping[DEPTH_2]
+    slant = (h1 * b * (b + 2 * lag) - h2 * a * a) / (2 * (h2 * a - h1 * b))
+    if not 0 < slant < farthest:  # noise and refraction can put the crossing past infinity
+        slant = farthest
+    z = max(a * (2 * slant + a) / (4 * h1), 1.0)
+    m[0] = math.sqrt(max(slant**2 - (z - h1) ** 2, 1.0))
+    m[1] = math.sqrt(max((slant + lag) ** 2 - (z - h2) ** 2, 1.0))
+    m[2], m[3], m[4], m[5] = z, h1, h2, 0.0
+    return float(slant)
+
+
+@kernel
+def delays_and_jacobian(column: Floats, m: Floats, roughness: float, out: Floats) -> bool:
+    """Fill a row for each delay: its six derivatives in m, its value, and its variance from waves.
+
+    Returns False in shadow.
+    """
+    for phone in range(2):
+        direct, surface = pulse_times(column, m[5], m[2], m[3 + phone], m[phone])
+        echo, sign = out[2 * phone], 2.0 * phone - 1
+        echo[1 - phone] = echo[4 - phone] = 0.0
+        if phone == 0:
+            out[1, 2] = out[1, 5] = out[1, 6] = out[1, 7] = 0.0
+        out[1, phone] = out[1, 3 + phone] = 0.0
+        for k, at in enumerate((6, phone, 2, 3 + phone, 5)):
+            echo[at] = surface[k] - direct[k]
+            out[1, at] += sign * direct[k]
+        echo[7] = surface_variance(roughness, surface[1], column[0, 1])
+    return math.isfinite(out[0, 6] + out[2, 6])
+
+
+@kernel
+def invert(
+    column: Floats, pings: Floats, settings: tuple[float, float, float, float], out: Floats
+) -> None:
+    """Invert each ping. `settings` is the depth bias, roughness, first depth prior and top range.
+
+    Each step is m̂ = m_P + (Jᵀ C_d⁻¹ J + C_P⁻¹)⁻¹ Jᵀ C_d⁻¹ (d − d_L − J (m_P − m_L)). The prior on
+    the source is centred on the last step and widens each time; the others stay as measured. A
+    step that lands in shadow is halved, and a first guess there is brought nearer.
+    """
+    bias, roughness, depth_sd, farthest = settings
+    m, step, rows, system = np.zeros(6), np.zeros(6), np.zeros((3, 8)), np.zeros((6, 10))
+    for i in range(len(pings)):
+        ping, result = pings[i], out[i]
+        sensor = max(bias**2 + ping[ERROR_DEPTH] ** 2, 1e-12)
+        slant = _straight_guess(ping, column[0, 1], farthest, m)
+        result[_OUTCOME], widening, lit = _ADRIFT, 1.0, False
+        for iteration in range(_ITERATIONS):
+            for _ in range(_HALVINGS):
+                lit = delays_and_jacobian(column, m, roughness, rows)
+                if lit:
+                    break
+                if iteration == 0:
+                    slant = _straight_guess(ping, column[0, 1], 0.7 * slant, m)
+                    continue
+                for k in range(6):
+                    step[k] *= 0.5
+                    m[k] -= step[k]
+            if not lit:
+                result[_OUTCOME] = _UNLIT
+                break
+
+            for k in range(6):
+                for j in range(10):
+                    system[k, j] = 1.0 if j == k + 7 else 0.0
+            for k in range(3):
+                system[k, k] = 1 / (widening * (depth_sd if k == 2 else RANGE_SD)) ** 2
+            for k in range(2):
+                system[3 + k, 3 + k] = 1 / sensor
+                system[3 + k, 6] = (ping[DEPTH_1 + k] - m[3 + k]) / sensor
+            system[5, 5], system[5, 6] = 1.0, -m[5]
+            for delay in range(3):
+                row = rows[delay]
+                row[6] = ping[delay] - row[6]
+                add_row(system, row, 1 / (ping[ERROR_1R1 + delay] ** 2 + row[7]))
+            eliminate(system)
+            substitute(system, step, 6)
+
+            settled = True
+            for k in range(6):
+                if k < 2 and m[k] + step[k] < 0:
+                    step[k] = -0.9 * m[k]
+                    settled = False
+                m[k] += step[k]
+            for k in range(3):
+                variance = product(system, 7 + k, 7 + k, 6)
+                result[k], result[_VARIANCE + k] = m[k], variance
+                prior = widening * (depth_sd if k == 2 else RANGE_SD)
+                settled &= step[k] ** 2 < 1e-4 * variance and variance < 0.002 * prior**2
+            if settled and product(system, 6, 6, 6) < 0.01:
+                result[_COVARIANCE], result[_OUTCOME] = product(system, 7, 8, 6), _CONVERGED
+                break
+            widening *= RELAXATION
+
+
+def simple_bearing(tau_21: Floats, error: Floats, separation: Floats) -> tuple[Floats, Floats]:
+    """The paper's φ = acos(c τ₂₁ / H) and its error c δτ / (H |sin φ|), in degrees."""
+    return _angle(TYPICAL_SPEED * tau_21 / separation, TYPICAL_SPEED * error / separation)
+
+
+def _angle(cosine: Floats, sd: Floats) -> tuple[Floats, Floats]:
+    """An angle and its linear error. At endfire, where that is infinite, it is √(2 sd)."""
+    angle = np.arccos(cosine.clip(-1, 1))
+    return np.degrees(angle), np.degrees(sd / np.maximum(np.sin(angle), np.sqrt(sd / 2)))
+
+
+def _triangulated(out: Floats, h: Floats, h_sd: Floats) -> tuple[Floats, Floats]:
+    """The bearing at which the circles of r₁ and r₂ meet, and its linear error, in degrees."""
+    r1, r2 = out[:, 0], out[:, 1]
+    cosine = (r2**2 - r1**2 - h**2) / (2 * r1 * h)
+    by_1, by_2, by_h = -1 / h - cosine / r1, r2 / (r1 * h), -1 / r1 - cosine / h
+    variance = by_1**2 * out[:, _VARIANCE] + by_2**2 * out[:, _VARIANCE + 1] + (by_h * h_sd) ** 2
+    return _angle(cosine, np.sqrt(np.abs(variance + 2 * by_1 * by_2 * out[:, _COVARIANCE])))
+
+
+def deep_column(model: Model) -> Floats:
+    """The water for linear errors. The scheme knows no seabed, so it goes on below the bottom."""
+    return model.column(min(4 * model.deepest, MAX_DEPTH))
+
+
+def _each(model: Model, picks: Picks) -> tuple[Floats, Floats, Fixes]:
+    """Estimates and deviations (ping, 5): range, depth, bearing, rear range, triangulated bearing."""
+    result, pings = Fixes.empty(picks.status.copy()), picks.pings
+    usable = result.status == OK
+    echoes = np.isfinite(pings[:, [TAU_1R1, TAU_2R2]]).sum(axis=1)
+    result.status[usable & (echoes == 0)] = fixes.NO_ECHO
+    result.status[usable & (echoes == 1)] = fixes.ONE_ECHO
+    rows = np.flatnonzero(usable & (echoes == 2))
+
+    depth_sd = SHALLOW_DEPTH_SD if model.deepest < SHALLOW_WATER else DEEP_DEPTH_SD
+    farthest = math.hypot(model.source.range.support[1], model.deepest)
+    out = np.zeros((len(rows), _OUTCOME + 1))
+    settings = (model.depth_bias, model.roughness, depth_sd, farthest)
+    invert(deep_column(model), pings[rows], settings, out)
+    result.status[rows[out[:, _OUTCOME] == _UNLIT]] = fixes.SHADOW
+    result.status[rows[out[:, _OUTCOME] == _ADRIFT]] = fixes.NO_CONVERGENCE
+    rows, out = rows[out[:, _OUTCOME] == _CONVERGED], out[out[:, _OUTCOME] == _CONVERGED]
+
+    mean, sd = np.full((2, len(pings), 5), np.nan)
+    h, h_sd = np.full((2, len(pings)), np.nan)
+    h[usable], h_sd[usable] = model.separation(pings[usable, DEPTH_2] - pings[usable, DEPTH_1])
+    mean[:, 2], sd[:, 2] = simple_bearing(pings[:, TAU_21], pings[:, ERROR_21], h)
+    for at, k in (0, 0), (3, 1), (1, 2):
+        mean[rows, at], sd[rows, at] = out[:, k], np.sqrt(out[:, _VARIANCE + k])
+    mean[rows, 4], sd[rows, 4] = _triangulated(out, h[rows], h_sd[rows])
+    return mean, sd, result
+
+
+def solve(
+    model: Model, picks: Picks, stations: Sequence[Station] | None, truth: Floats | None = None
+) -> Fixes:
+    """A fix for each ping, or for each of `stations` their mean, with the mean covariance over N."""
+    mean, sd, result = _each(model, picks)
+    if stations is not None:
+        each, result = result, Fixes.empty(np.array([s.status for s in stations], object))
+        totals = np.zeros((3, len(stations), 5))
+        for at, station in enumerate(stations):
+            rows = station.rows
+            found = np.isfinite(mean[rows])
+            totals[:, at] = np.nansum([found, mean[rows], sd[rows] ** 2], axis=1)
+            if rows.size and not found[:, 0].any():
+                result.status[at] = each.status[rows[0]]
+        count = np.where(totals[0] > 0, totals[0], np.nan)
+        mean, sd = totals[1] / count, np.sqrt(totals[2]) / count
+        result.extra["pings_used"] = totals[0, :, 0].astype(np.int64)
+
+    values = interval(mean, sd, np.array([np.inf, np.inf, 180, np.inf, 180]))
+    result.values = values[:, :3]
+    for at, name in (3, "rear_range"), (4, "triangulated_bearing"):
+        for end, suffix in enumerate(("", "_low", "_high")):
+            result.extra[name + suffix] = values[:, at, end]
+    if truth is not None:
+        from scipy.special import ndtr
+
+        result.ranks = ndtr((truth - mean[:, :3]) / sd[:, :3])
+    return result

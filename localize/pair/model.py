@@ -1,0 +1,171 @@
+"""What a scenario tells an inversion: the water, the errors, and the prior on the source."""
+
+import math
+from functools import cached_property
+
+import numpy as np
+
+from seaduct.acoustics import InputError, Ocean, SoundSpeed
+from seaduct.acoustics.checks import Floats
+from seaduct.acoustics.rays.column import ray_profile, water_column
+from seaduct.localize.pair.draws import Prior
+from seaduct.localize.pair.likelihood import PING_COLUMNS, Sea
+from seaduct.scenarios import Distribution, Scenario
+from seaduct.scenarios.distributions import NORMAL_CUT
+from seaduct.scenarios.pair import roughness
+
+LEAST_ERROR = 1e-6  # s: a stated error of zero counts as this
+_PROBABILITIES = (np.arange(200) + 0.5) / 200
+_CELLS = 4096
+_EXACT = 0.004  # metres or degrees each way that stand for a fixed number
+_MAX_MODES = 8
+_PROFILE_KEYS = ("profile", "eofs", "surface_warming", "warming_depth", "thermocline")
+
+
+def mean(number: Distribution) -> float:
+    """The mean of a scenario's number."""
+    return float(number.quantile(_PROBABILITIES).mean()) if not number.fixed else number.centre
+
+
+def rms(number: Distribution) -> float:
+    """The root of its mean square, which is what an uncertain error or speed amounts to."""
+    return math.hypot(mean(number), number.sd)
+
+
+def _cells(number: Distribution, low: float, high: float) -> tuple[list[float], Floats]:
+    """The limits of a prior cut to [low, high], and its mass in equal cells between them."""
+    low, high = max(number.support[0], low), min(number.support[1], high)
+    if high - low < 2 * _EXACT:
+        return [max(high - _EXACT, 0), high + _EXACT], np.ones(_CELLS)
+    return [low, high], np.diff(number.cdf(np.linspace(low, high, _CELLS + 1)))
+
+
+def folded(bearing: Floats) -> Floats:
+    """Degrees from ahead on either side, from 0 to 180: a pair can't tell left from right."""
+    return np.abs((bearing + 180) % 360 - 180)
+
+
+def _bearing_cells(number: Distribution) -> tuple[list[float], Floats]:
+    """The same for a bearing in radians, with both sides of the array folded together."""
+    first, last = number.support
+    turns = 180.0 * np.arange(math.ceil(first / 180), math.floor(last / 180) + 1)
+    ends = folded(np.array([first, last, *turns]))
+    low, high = ends.min(), ends.max()
+    if high - low < 2 * _EXACT:
+        low, high, masses = max(low - _EXACT, 0), min(high + _EXACT, 180), np.ones(_CELLS)
+    else:
+        edges, circles = np.linspace(low, high, _CELLS + 1), 360.0 * np.arange(-2, 3)[:, None]
+        masses = np.diff(number.cdf(circles + edges) - number.cdf(circles - edges)).sum(axis=0)
+    return [math.radians(low), math.radians(high)], masses
+
+
+class Model:
+    """A pair scenario, reduced to the numbers that the methods use.
+
+    The water is one profile for the whole path, and the bottom is level at `deepest`, the greatest
+    depth that the scenario allows. So relief limits the source's depth, but blocks no path.
+    """
+
+    def __init__(self, scenario: Scenario) -> None:
+        if scenario.pair is None or scenario.source is None:
+            raise InputError("locating needs a scenario with a [pair] and a [source] table")
+        self.scenario, self.pair, self.source = scenario, scenario.pair, scenario.source
+        self.deepest = self._deepest()
+        if self.source.depth.support[0] > self.deepest:
+            raise InputError(f"source.depth is below the deepest bottom, {self.deepest:g} m")
+        self.depth_bias = rms(self.pair.depth_bias)
+        self.heading_error = rms(self.pair.heading_error)
+        self.drift, self.speed = rms(self.pair.drift), rms(self.source.speed)
+        self.roughness = math.sqrt(
+            np.mean(roughness(self.pair.sea_state.quantile(_PROBABILITIES)) ** 2)
+        )
+        surface, direct = (
+            max(rms(error), LEAST_ERROR)
+            for error in (self.pair.surface_error, self.pair.direct_error)
+        )
+        self.errors = np.array([surface, direct, surface, rms(self.pair.depth_error)])
+        self.profile, self.modes = self._water()
+
+    def pings(self, measured: Floats) -> Floats:
+        """Rows of the three delays and two depths, with the scenario's errors beside them."""
+        pings = np.empty((len(measured), PING_COLUMNS))
+        pings[:, :5], pings[:, 5:] = measured, self.errors
+        return pings
+
+    def separation(self, rise: Floats) -> tuple[Floats, Floats]:
+        """The horizontal separation and its deviation (m) where the depths differ by `rise`."""
+        length = self.pair.separation or self.pair.cable
+        assert length is not None
+        if self.pair.cable is None:
+            return np.full(rise.shape, max(mean(length), 1e-3)), np.full(rise.shape, length.sd)
+        # H² = L² − rise² is near normal. One deviation each way in it stays sound as H nears 0.
+        sensors = 2 * (self.depth_bias**2 + self.errors[-1] ** 2)
+        square = mean(length) ** 2 - rise**2
+        spread = 2 * np.sqrt((mean(length) * length.sd) ** 2 + rise**2 * sensors)
+        low, high = (np.sqrt(np.maximum(square + side * spread, 1e-6)) for side in (-1, 1))
+        return (high + low) / 2, (high - low) / 2
+
+    def column(self, bottom: float, mode: int = 0) -> Floats:
+        """The mean profile with one of its modes, down to `bottom`, for the ray kernels."""
+        ocean = Ocean(self.profile, bottom, self.scenario.ocean_at().seabed)
+        return water_column(ocean, self.modes[mode])
+
+    @cached_property
+    def sea(self) -> Sea:
+        """The water for the posterior's kernels."""
+        columns = [self.column(self.deepest, mode) for mode in range(len(self.modes))]
+        starts = np.cumsum([0, *map(len, columns)], dtype=np.int64)
+        return Sea(np.concatenate(columns), starts, self.roughness)
+
+    @cached_property
+    def prior(self) -> Prior:
+        """The source's prior for the posterior's kernels."""
+        limits, masses = zip(
+            _cells(self.source.range, 0, math.inf),
+            _cells(self.source.depth, 0, self.deepest),
+            _bearing_cells(self.scenario.numbers["source.bearing"]),
+            strict=True,
+        )
+        log_density = np.log(np.maximum(masses, 1e-300))
+        return Prior(np.array(limits), log_density, math.radians(self.heading_error))
+
+    def _deepest(self) -> float:
+        ocean, stated = self.scenario.ocean, self.scenario.floor.stated
+        level = ocean.bottom.support[1] if stated is None else stated.high[1].max()
+        slope = math.tan(math.radians(max(ocean.bottom_slope.support[1], 0)))
+        return float(
+            level
+            + ocean.bottom_offset.support[1]
+            + NORMAL_CUT * ocean.bottom_relief.support[1]
+            + slope * self.source.range.support[1]
+        )
+
+    def _water(self) -> tuple[SoundSpeed, list[tuple[Floats, Floats]]]:
+        """The mean profile, and shapes (depths, m/s) whose weights are independent unit normals.
+
+        Each uncertain key gives one shape, the change for one standard deviation of it. Several
+        are reduced to their principal components.
+        """
+        keys = {
+            key: number
+            for key, number in self.scenario.uncertain.items()
+            if key.removeprefix("ocean.").startswith(_PROFILE_KEYS)
+        }
+        means = {key: mean(number) for key, number in keys.items()}
+
+        def profile(key: str = "", side: int = 0) -> SoundSpeed:
+            change = {key: means[key] + side * keys[key].sd} if side else {}
+            return ray_profile(self.scenario.ocean_at(means | change))
+
+        centre = profile()
+        if not keys:
+            return centre, [(np.zeros(1), np.zeros(1))]
+        pairs = [(profile(key, -1), profile(key, 1)) for key in keys]
+        depth = np.unique(np.concatenate([one.depth for pair in pairs for one in pair]))
+        shapes = np.array([(high.at(depth) - low.at(depth)) / 2 for low, high in pairs]).round(9)
+        if len(shapes) > 1:
+            thickness = np.gradient(depth) if depth.size > 1 else np.ones(1)
+            mixes, sizes, _ = np.linalg.svd(shapes * np.sqrt(thickness), full_matrices=False)
+            count = min(max(int((sizes > 0.01 * sizes[0]).sum()), 1), _MAX_MODES)
+            shapes = mixes[:, :count].T @ shapes
+        return centre, [(depth, shape) for shape in shapes]

@@ -1,0 +1,220 @@
+"""The default method: the nonlinear posterior under the scenario's prior."""
+
+import math
+from collections.abc import Sequence
+from functools import cache, cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from seaduct.acoustics.checks import Floats
+from seaduct.localize.pair import fixes, series
+from seaduct.localize.pair.draws import BEARING, DEPTH, RANGE, Baseline
+from seaduct.localize.pair.fixes import CONFIDENCE, OK, Fixes
+from seaduct.localize.pair.ladder import bearing_posterior, posterior
+from seaduct.localize.pair.likelihood import (
+    DEPTH_1,
+    DEPTH_2,
+    ERROR_1R1,
+    ERROR_2R2,
+    ERROR_21,
+    ERROR_DEPTH,
+    TAU_1R1,
+    TAU_2R2,
+    TAU_21,
+    Group,
+)
+from seaduct.localize.pair.model import Model
+from seaduct.localize.pair.picks import Picks, Station
+
+_LEVELS = np.linspace(0, 1, 201)
+_DRAWS = 2048
+_PLACES = 256
+_ECHOES = [TAU_1R1, TAU_2R2]
+_NO_FIT = 25.0  # χ² that the best source may leave: one true ping in 100,000 leaves more
+_OUTLIER = 16.0  # χ² of a ping in a station: one good ping in 3,000 has more
+_MAX_SCALE = 10.0  # how many times the stated errors a station's scatter may be
+_ONE_ECHO_SPAN = 2.0  # one echo gives a range only if the interval's ends are within this ratio
+
+
+@cache
+def _lattice() -> Floats:
+    """Evenly spread points (draw, 4): a rising number, two uniform ones, and a unit normal."""
+    from statistics import NormalDist
+
+    index = np.arange(_DRAWS)
+    points = np.empty((_DRAWS, 4))
+    points[:, 0] = (index + 0.5) / _DRAWS
+    points[:, 1:] = (index[:, None] * [857, 555, 375] % _DRAWS + 0.5) / _DRAWS
+    points[:, 3] = list(map(NormalDist().inv_cdf, points[:, 3]))
+    return points
+
+
+def shortest_interval(quantiles: Floats) -> Floats:
+    """The median and the shortest 95% interval, for each row of quantiles at `_LEVELS`.
+
+    Unlike one with equal tails, this interval can hold a limit of the prior, such as the seabed.
+    """
+    steps = round(CONFIDENCE * (len(_LEVELS) - 1))
+    rows = np.arange(len(quantiles))
+    low = (quantiles[:, steps:] - quantiles[:, :-steps]).argmin(axis=1)
+    median = quantiles[:, len(_LEVELS) // 2]
+    return np.stack([median, quantiles[rows, low], quantiles[rows, low + steps]], axis=1)
+
+
+class _Solver:
+    """Fits pings and stations in one scenario. Each fit leaves its result in `quantiles`."""
+
+    def __init__(self, model: Model) -> None:
+        self.model, self.sea, self.prior = model, model.sea, model.prior
+        self.quantiles = np.zeros((3, len(_LEVELS)))
+
+    @cached_property
+    def _places(self) -> Floats:
+        """Ranges and depths that stand for the prior."""
+        index = np.arange(_PLACES)
+        points = (index[:, None] * [1, 99] % _PLACES + 0.5) / _PLACES
+        for quantity in RANGE, DEPTH:
+            below = np.append(0, np.exp(self.prior.log_density[quantity]).cumsum())
+            edges = np.linspace(*self.prior.limits[quantity], len(below))
+            points[:, quantity] = np.interp(points[:, quantity] * below[-1], below, edges)
+        return points
+
+    def _baseline(self, ping: Floats) -> Baseline:
+        mean, sd = self.model.separation(ping[[DEPTH_2]] - ping[DEPTH_1])
+        return Baseline(float(ping[DEPTH_1]), float(ping[DEPTH_2]), float(mean[0]), float(sd[0]))
+
+    def _fit(self, group: Group, misfits: Floats) -> float:
+        pings = group.pings
+        slopes = pings[:, _ECHOES] / pings[:, [DEPTH_1, DEPTH_2]]
+        front = slopes[:, 0] if np.isfinite(slopes[:, 0]).any() else slopes[:, 1]
+        front = np.sort(front[np.isfinite(front)])
+        mu = float(front[len(front) // 2] * self.sea.columns[0, 1] / 2)
+        base = self._baseline(pings[0])
+        return posterior(self.sea, self.prior, group, base, mu, _lattice(), self.quantiles, misfits)
+
+    def _judge(self, misfit: float, echoes: int) -> str:
+        if misfit == math.inf:
+            return fixes.SHADOW
+        if not misfit < _NO_FIT:
+            return fixes.NO_FIT
+        if echoes == 1:
+            _, low, high = shortest_interval(self.quantiles)[RANGE]
+            return OK if high < _ONE_ECHO_SPAN * low else fixes.ONE_ECHO
+        return OK if echoes else fixes.NO_ECHO
+
+    def ping(self, ping: Floats) -> str:
+        """Fit one ping, for which a sensor's bias and its error are one."""
+        pings, still = ping[None].copy(), np.zeros((1, 0))
+        pings[0, ERROR_DEPTH] = 0
+        bias = math.hypot(self.model.depth_bias, ping[ERROR_DEPTH])
+        group = Group(pings, bias, still, still, 0.0, math.inf)
+        if echoes := int(np.isfinite(ping[_ECHOES]).sum()):
+            return self._judge(self._fit(group, np.zeros(1)), echoes)
+        misfit = bearing_posterior(
+            self.sea,
+            self.prior,
+            group,
+            self._baseline(ping),
+            self._places,
+            _lattice(),
+            self.quantiles,
+        )
+        return self._judge(misfit, 0)
+
+    def _group(self, seconds: Floats, pings: Floats, middle: Floats, outlier: float) -> Group:
+        """The boat drifts in any level direction, and the source moves in any direction at all."""
+        vertical = self.model.speed / math.sqrt(3)
+        radial = math.hypot(self.model.drift / math.sqrt(2), vertical)
+        modes = series.motion_modes(np.append(0.0, seconds))
+        moves = [
+            speed * modes if speed else np.zeros((len(modes), 0)) for speed in (radial, vertical)
+        ]
+        sway = radial * float(np.ptp(seconds)) / 4
+        return Group(np.vstack([middle, pings]), self.model.depth_bias, *moves, sway, outlier)
+
+    def station(self, seconds: Floats, pings: Floats) -> tuple[str, int, float]:
+        """Fit pings together at time zero. Returns the status, the pings used and the error scale.
+
+        Bad picks go in two stages: spikes in τ₂₁ or a depth against their neighbours, then echoes
+        against a fit that they can't pull. If the rest scatter by more than their errors, those
+        are scaled up to match.
+        """
+        good = np.ones(len(pings), bool)
+        for value, error in (TAU_21, ERROR_21), (DEPTH_1, ERROR_DEPTH), (DEPTH_2, ERROR_DEPTH):
+            least = 0.0 if value == TAU_21 else 0.1  # a sensor's steps are no spikes
+            good &= ~series.spikes(seconds, pings[:, value], np.maximum(pings[:, error], least))
+        if 2 * good.sum() <= len(pings):
+            return fixes.DISAGREE, 0, math.nan
+        seconds, pings = seconds[good], pings[good]
+        middle = series.ping_at_zero(seconds, pings)
+        if not 0 < middle[DEPTH_1] < self.model.deepest:
+            return fixes.BAD_DEPTH, 0, math.nan
+        heard = np.isfinite(pings[:, _ECHOES]).any(axis=1)
+        if not heard.any():
+            return self.ping(middle), len(pings), 1.0
+        return self._joint(seconds[heard], pings[heard], middle)
+
+    def _joint(self, seconds: Floats, pings: Floats, middle: Floats) -> tuple[str, int, float]:
+        scale, count = 1.0, len(pings)
+        for last in False, False, False, False, True:
+            scaled, misfits = pings.copy(), np.zeros(len(pings) + 1)
+            scaled[:, [ERROR_1R1, ERROR_2R2, ERROR_DEPTH]] *= scale
+            group = self._group(seconds, scaled, middle, math.inf if last else _OUTLIER)
+            sea, self.sea = self.sea, self.sea._replace(roughness=self.sea.roughness * scale)
+            misfit, self.sea = self._fit(group, misfits), sea
+            if misfit == math.inf:
+                return fixes.SHADOW, 0, math.nan
+            misfits, echoes = misfits[1:], np.isfinite(pings[:, _ECHOES])
+            typical = float(np.median(misfits)) / (2 * math.log(2))  # of χ² with two degrees
+            good = misfits <= _OUTLIER * (typical if typical > 3 else 1)
+            growth = _excess(misfits[good], int(echoes[good].sum()))
+            if 2 * good.sum() <= count or not scale * growth < _MAX_SCALE:
+                return fixes.DISAGREE, 0, math.nan
+            if last or (good.all() and growth == 1 and misfits.max() <= _OUTLIER):
+                break
+            seconds, pings, scale = seconds[good], pings[good], scale * growth
+        status = self._judge(misfit - misfits.sum(), int(echoes.any(axis=0).sum()))
+        return status, len(pings), scale
+
+
+def _excess(misfits: Floats, delays: int) -> float:
+    """How many times their stated errors the echo delays scatter, or 1 if chance can explain it.
+
+    Chance is taken to reach the χ² that one station in 1,000 passes (Wilson and Hilferty's form).
+    """
+    freedom = max(delays - 2, 1)
+    ratio, spread = float(misfits.sum()) / freedom, 2 / (9 * freedom)
+    return math.sqrt(ratio) if ratio > (1 - spread + 3.09 * math.sqrt(spread)) ** 3 else 1.0
+
+
+def solve(
+    model: Model, picks: Picks, stations: Sequence[Station] | None, truth: Floats | None = None
+) -> Fixes:
+    """A fix for each ping, or for each of `stations`."""
+    solver = _Solver(model)
+    status = picks.status if stations is None else np.array([s.status for s in stations], object)
+    result = Fixes.empty(status.copy())
+    used: NDArray[np.int64] = np.zeros(len(status), np.int64)
+    scale = np.full(len(status), np.nan)
+    for row in np.flatnonzero(status == OK):
+        if stations is None:
+            verdict = solver.ping(picks.pings[row])
+        elif len(stations[row].rows) == 1 and not stations[row].seconds[0]:
+            verdict, used[row], scale[row] = solver.ping(picks.pings[stations[row].rows[0]]), 1, 1
+        else:
+            pings = picks.pings[stations[row].rows]
+            verdict, used[row], scale[row] = solver.station(stations[row].seconds, pings)
+        result.status[row] = verdict
+        if verdict in (OK, fixes.NO_ECHO, fixes.ONE_ECHO):
+            known = slice(None) if verdict == OK else slice(BEARING, None)
+            quantiles = solver.quantiles * [[1], [1], [180 / math.pi]]
+            result.values[row, known] = shortest_interval(quantiles)[known]
+            if truth is not None:
+                ranks = [
+                    np.interp(t, q, _LEVELS) for t, q in zip(truth[row], quantiles, strict=True)
+                ]
+                result.ranks[row, known] = ranks[known]
+    if stations is not None:
+        result.extra = {"pings_used": used, "error_scale": scale}
+    return result
