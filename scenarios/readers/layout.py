@@ -73,6 +73,13 @@ def _pattern(lines: list[str], separator: str) -> tuple[int, tuple[int, ...], li
     return sum(scores.values()), numeric, rows[width, numeric] + alike
 
 
+def _lined_up(lines: list[str]) -> bool:
+    """Whether tabs only line the columns up: their number varies, and that of cells does not."""
+    rows = [line for line in lines if all(map(is_number, line.split()))]
+    tabs, cells = {line.rstrip().count("\t") for line in rows}, {len(line.split()) for line in rows}
+    return len(tabs) > 1 and len(cells) == 1
+
+
 def _names(line: str, separator: str, width: int) -> list[str]:
     """The line's cells, if they could be the names or the units of `width` columns."""
     line = line[mark.end() :].lstrip("#%! ") if (mark := COMMENT.match(line)) else line
@@ -125,6 +132,8 @@ def find_layout(text: str) -> Layout | None:
 
     found = {separator: _pattern(sample, separator) for separator in ("\t", ";", "|", ",", SPACES)}
     separator = max(found, key=lambda mark: found[mark][0] / (5 if mark == SPACES else 1))
+    if separator == "\t" and _lined_up(sample):
+        separator = SPACES
     _, numeric, rows = found[separator]
     if not numeric:
         return None

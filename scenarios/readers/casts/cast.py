@@ -4,11 +4,12 @@ import logging
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import get_args
 
 from seaduct.acoustics.checks import number
 from seaduct.acoustics.errors import InputError
-from seaduct.acoustics.ocean import SoundSpeed
+from seaduct.acoustics.ocean import Section, SoundSpeed
 from seaduct.scenarios.readers import netcdf
 from seaduct.scenarios.readers.casts.argo import read_argo
 from seaduct.scenarios.readers.casts.cleaning import Equation, clean
@@ -23,6 +24,7 @@ from seaduct.scenarios.readers.extension import extend_profile
 from seaduct.scenarios.readers.saving import write_table
 from seaduct.scenarios.readers.text import FilePath, existing, read_text, starts_with
 from seaduct.scenarios.readers.thinning import thin
+from seaduct.scenarios.readers.toolbox.case import read_env
 
 log = logging.getLogger(__name__)
 
@@ -62,13 +64,26 @@ class Cast:
         )
 
 
+def _toolbox_samples(path: Path) -> list[Samples]:
+    """The water's profiles in a Toolbox case."""
+    water = read_env(path).ocean.profile
+    return [
+        Samples(
+            str(path), "Toolbox", {"depth": p.depth, "speed": p.speed}, where=lambda _: str(path)
+        )
+        for p in (water.profiles if isinstance(water, Section) else [water])
+    ]
+
+
 def read_samples(path: FilePath, columns: Sequence[str] | None = None) -> list[Samples]:
-    """Each cast in a file as it was saved. The content tells the format, and the name doesn't."""
+    """Each cast in a file as it was saved. But for .env, the content tells the format."""
     path = existing(path)
     if netcdf.is_netcdf(path):
         return read_argo(path)
     if starts_with(path, b"SQLite"):
         return read_rbr(path)
+    if path.suffix.lower() == ".env":
+        return _toolbox_samples(path)
     text = read_text(path)
     for signature, reader in _SIGNATURES.items():
         if re.search(rf"(?im)^[ \t]*(?:{signature})", text[:20_000]):

@@ -22,35 +22,47 @@ LIMITS = {
 }
 MOST_IMPOSSIBLE = 0.2
 """An instrument with more than this share of impossible values is faulty."""
+SKIN = 1.5
+"""How far (m) from each end of a cast its cell may hold air or mud."""
 SPIKE = 2.0
 """The least height of a spike (m/s), between samples that are a few metres apart."""
 DEEP, DEEP_SPIKE = 1800.0, 1.0
 """Below this depth (m) speed has no real peaks, so a lower one (m/s) is a spike at any spacing."""
 
 
+def _salinity(values: dict[str, Floats], pressure: Floats) -> Floats | None:
+    """The measured salinity, if there is any."""
+    if "salinity" in values or not {"conductivity", "temperature"} <= set(values):
+        return values.get("salinity")
+    import gsw
+
+    conductivity = np.maximum(values["conductivity"], 0)
+    return np.asarray(gsw.SP_from_C(conductivity, values["temperature"], pressure), dtype=float)
+
+
+def _dry(samples: Samples, depth: Floats, salt: Floats | None) -> Mask:
+    """The rows whose sensors are out of the water: they read no speed, or next to no salt."""
+    dry = samples.values.get("speed", np.ones(depth.size)) == 0
+    if samples.record and salt is not None and (salt > 5).any():
+        dry |= (salt < 1) & (depth < np.nanmin(depth) + SKIN)
+    return np.asarray(dry)
+
+
 def _water(
     samples: Samples, salinity: float | None, latitude: float, equation: Equation, notes: list[str]
-) -> tuple[dict[str, Floats], Mask]:
-    """Depth, speed and whatever the speed was computed from; and the rows that are in air."""
+) -> tuple[dict[str, Floats], Floats | None, Mask]:
+    """Depth, speed and what the speed rests on; any measured salinity; and the rows in air."""
     values, source = samples.values, samples.source
     if "depth" in values:
         depth = values["depth"]
-        pressure = seawater.pressure_from_depth(np.clip(depth, -20, MAX_DEPTH), latitude)
     elif "pressure" in values:
-        pressure = values["pressure"]
-        depth = seawater.depth_from_pressure(pressure, latitude)
+        depth = seawater.depth_from_pressure(values["pressure"], latitude)
     else:
-        raise InputError(f"{source} has neither depth nor pressure")
-
-    salt = values.get("salinity")
-    if salt is None and {"conductivity", "temperature"} <= set(values):
-        import gsw
-
-        salt = gsw.SP_from_C(np.maximum(values["conductivity"], 0), values["temperature"], pressure)
-    dry = values["speed"] == 0 if "speed" in values else np.zeros(depth.size, dtype=bool)
-    if samples.record and salt is not None and (salt > 5).any():
-        dry |= (salt < 1) & (depth < np.nanmin(depth) + 1.5)
-    if dry.any() and 8.5 < np.nanmin(depth) < 11.5 and dry[np.nanargmin(depth)]:
+        raise InputError(f"{source} has no values of depth or of pressure")
+    pressure = seawater.pressure_from_depth(np.clip(depth, -20, MAX_DEPTH), latitude)
+    salt = _salinity(values, pressure)
+    dry = _dry(samples, depth, salt)
+    if samples.record and 8.5 < np.nanmin(depth) < 11.5 and dry[np.nanargmin(depth)]:
         offset = float(np.median(depth[dry & (depth < 11.5)]))
         depth, pressure = depth - offset, pressure - offset
         notes.append(f"took off {offset:.2f} m, which the pressure sensor reads in air")
@@ -59,24 +71,36 @@ def _water(
     if "speed" in values and not (samples.assumed_salinity and salinity is not None):
         if salinity is not None:
             notes.append("used the file's sound speed, and not the given salinity")
-        return {"depth": depth, "speed": values["speed"]}, air
+        return {"depth": depth, "speed": values["speed"]}, salt, air
     if "temperature" not in values:
         raise InputError(f"{source} has no values of sound speed or of temperature")
-    if salt is None or not np.isfinite(salt).any():
-        if salinity is None:
-            raise InputError(
-                f"{source} has temperature but no salinity or sound speed; "
-                "give a salinity, such as 35, with --salinity or ocean.salinity"
-            )
-        salt = np.full(depth.size, salinity)
-    elif salinity is not None:
+    if salt is None and salinity is None:
+        raise InputError(
+            f"{source} has temperature but no salinity or sound speed; "
+            "give a salinity, such as 35, with --salinity or ocean.salinity"
+        )
+    if salt is not None and salinity is not None:
         notes.append("used the file's salinity, and not the given one")
+    water = {"depth": depth, "temperature": values["temperature"]}
+    water["salinity"] = np.full(depth.size, salinity) if salt is None else salt
     law = seawater.teos10 if equation == "teos10" else seawater.chen_millero
     with np.errstate(all="ignore"):
-        speed = law(values["temperature"], np.abs(salt), pressure)
+        water["speed"] = law(water["temperature"], np.abs(water["salinity"]), pressure)
     notes.append(f"computed sound speed by {'TEOS-10' if equation == 'teos10' else 'Chen–Millero'}")
-    water = {"depth": depth, "temperature": values["temperature"], "salinity": salt, "speed": speed}
-    return water, air
+    return water, salt, air
+
+
+def _fouled(depth: Floats, salt: Floats, from_air: bool) -> Mask:
+    """Rows at either end where bubbles or mud in the cell make the water seem fresher than it is.
+
+    Fresher water can't lie under saltier; it can lie on top, so there the loss must be a third.
+    """
+    top, end = depth < depth[0] + SKIN, depth > depth[-1] - SKIN
+    inner = salt[~top & ~end & np.isfinite(salt)]
+    if inner.size < 3:
+        return np.zeros(depth.size, dtype=bool)
+    bubbles = top & from_air & (salt < np.median(inner[:3]) * 2 / 3)
+    return np.asarray(bubbles | (end & (salt < np.median(inner[-3:]) - 0.5)))
 
 
 def _impossible(samples: Samples, water: dict[str, Floats], wet: Mask) -> Mask:
@@ -121,7 +145,7 @@ def clean(
         latitude = seawater.MID_LATITUDE
         if "depth" not in samples.values:
             notes.append(f"took latitude {latitude:g}° to turn pressure into depth")
-    water, air = _water(samples, salinity, latitude, equation, notes)
+    water, salt, air = _water(samples, salinity, latitude, equation, notes)
     depth, speed = water["depth"], water["speed"]
     rows = np.arange(depth.size)
 
@@ -141,6 +165,8 @@ def clean(
         drop(why, unwanted[rows])
 
     if samples.record and rows.size:
+        if not np.ptp(depth[rows]):
+            raise InputError(f"{samples.source} is not a cast: all of it is at one depth")
         logged = rows
         reasons, upward = one_pass(depth[logged])
         notes += ["used the upcast, since the file has no whole downcast"] * upward
@@ -149,6 +175,8 @@ def clean(
     if rows.size and depth[rows[0]] > depth[rows[-1]]:
         rows = rows[::-1]
     rows = rows[np.argsort(depth[rows], kind="stable")]
+    if samples.record and salt is not None and rows.size:
+        drop("with air or mud in the cell", _fouled(depth[rows], salt[rows], bool(air.any())))
     if samples.where is None:
         drop("of spikes", _spikes(depth[rows], speed[rows]))
     drop("typed twice", np.append(False, np.diff(depth[rows] + 1j * speed[rows]) == 0)[: rows.size])

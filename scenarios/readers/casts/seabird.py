@@ -19,7 +19,8 @@ def _rows(body: str, width: int, source: str, first_line: int) -> Floats:
         cells = line.split()
         if cells and len(cells) != width:
             cells = [line[at : at + WIDTH] for at in range(0, len(line.rstrip()), WIDTH)]
-        if not cells or (len(cells) < width and number == len(lines) - 1):
+        cut_short = len(cells) < width and number == len(lines) - 1
+        if cut_short or not re.search(r"\d", line):
             continue
         try:
             rows.append([float(cell) for cell in cells])

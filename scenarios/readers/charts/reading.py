@@ -21,8 +21,9 @@ log = logging.getLogger(__name__)
 
 MAX_CELLS = 100_000_000
 SUFFIXES = (".nc", ".nc4", ".cdf", ".grd", ".asc")
-MOSTLY = 0.8
-"""An unlabelled grid with this share of values above 0 is taken for depth."""
+MOSTLY, NEARLY_ALL = 0.6, 0.9
+"""Shares of an unlabelled grid above 0: from the first it is depth, unless the moorings are below
+0; from the second, moorings below 0 no longer settle it."""
 
 
 def is_chart(path: FilePath) -> bool:
@@ -98,7 +99,7 @@ def _direction(grid: Grid, window: Chart, places: Floats, source: str) -> Positi
     if grid.positive == "up" or (grid.positive == "down" and share > 0):
         return grid.positive
     below = places.size > 0 and bool((window.at(*places.T) < 0).all())
-    if share < 0.5 or (share < MOSTLY and below):
+    if share < 0.5 or (share < NEARLY_ALL and below):
         return "up"
     if share >= MOSTLY and not below:
         log.info("%s is unlabelled and mostly above 0, so its values are taken as depths.", source)
