@@ -1,12 +1,15 @@
 """The water column as the ray kernels take it: one row a node, linear between the rows."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from seaduct.acoustics.checks import Floats, vector
+from seaduct.acoustics.checks import Floats, number, vector
 from seaduct.acoustics.errors import InputError, UnsupportedError
 from seaduct.acoustics.ocean import Bathymetry, Ocean, SoundSpeed
+from seaduct.acoustics.request import MAX_RANGE
 
 MAX_NODES = 50_000
+MAX_RECEIVERS = 100_000_000
 _STRAIGHT = 1e-11  # m/s: a point this near the line through its neighbours is rounding error
 
 
@@ -19,22 +22,25 @@ def ray_profile(ocean: Ocean) -> SoundSpeed:
     return ocean.profile
 
 
-def water_column(ocean: Ocean, perturbation: tuple[Floats, Floats] | None = None) -> Floats:
+def deepest(ocean: Ocean) -> float:
+    """The greatest depth of the water."""
+    return float(ocean.bottom.depth.max()) if isinstance(ocean.bottom, Bathymetry) else ocean.bottom
+
+
+def water_column(ocean: Ocean, perturbation: tuple[ArrayLike, ArrayLike] | None = None) -> Floats:
     """Rows of depth, speed c and perturbation g, from the surface to the deepest bottom.
 
     The kernels use the profile c(z) + θ g(z). `perturbation` is a pair of lists, depths and values
     of g, linear between them and constant past the ends. Without it g is 1 everywhere.
     """
-    bottom = ocean.bottom
-    deepest = float(bottom.depth.max()) if isinstance(bottom, Bathymetry) else bottom
-    depth, speed = ray_profile(ocean).column(deepest)
+    depth, speed = ray_profile(ocean).column(deepest(ocean))
     shape = np.ones(depth.size)
     if perturbation is not None:
         at = vector("perturbation depth", perturbation[0], 0, unit="m")
         value = vector("perturbation", perturbation[1])
         if at.size != value.size or (np.diff(at) <= 0).any():
             raise InputError("a perturbation needs increasing depths, and one value for each")
-        extra = np.setdiff1d(at[at < deepest], depth)
+        extra = np.setdiff1d(at[at < depth[-1]], depth)
         place = depth.searchsorted(extra)
         speed = np.insert(speed, place, np.interp(extra, depth, speed))
         depth = np.insert(depth, place, extra)
@@ -61,10 +67,29 @@ def _corners(column: Floats) -> Floats:
 
 
 def seabed_line(ocean: Ocean) -> Floats:
-    """Rows of range and bottom depth from the source outward; level past the last row."""
-    if not isinstance(ocean.bottom, Bathymetry):
-        return np.array([[0.0, ocean.bottom]])
-    range = np.append(0.0, ocean.bottom.range[ocean.bottom.range > 0])
-    depth = ocean.bottom.at(range)
-    line = np.column_stack([range, depth])
-    return line[:1] if depth.min() == depth.max() else line
+    """Rows of range and depth at the seabed's corners. A level seabed has one row."""
+    bottom = ocean.bottom
+    if not isinstance(bottom, Bathymetry):
+        return np.array([[0.0, bottom]])
+    line = np.column_stack([bottom.range, bottom.depth])
+    return line[:1] if bottom.depth.min() == bottom.depth.max() else _corners(line)
+
+
+def placed(
+    ocean: Ocean, source_depth: float, range: ArrayLike, depth: ArrayLike
+) -> tuple[float, Floats, Floats]:
+    """A checked source and grid of receivers. Unlike for a field, a range may be zero."""
+    source_depth = number("source_depth", source_depth, 0, unit="m")
+    range, depth = vector("range", range, 0, MAX_RANGE, "m"), vector("depth", depth, 0, unit="m")
+    for name, value, bottom in (
+        ("source_depth", source_depth, float(ocean.bottom_at(0))),
+        ("depth", depth.max(), deepest(ocean)),
+    ):
+        if value > bottom:
+            raise InputError(f"{name} {value:g} m is in the seabed, which starts at {bottom:g} m")
+    if range.size * depth.size > MAX_RECEIVERS:
+        raise UnsupportedError(
+            f"{range.size * depth.size:,} receivers were asked for, "
+            f"and the limit is {MAX_RECEIVERS:,}"
+        )
+    return source_depth, range, depth

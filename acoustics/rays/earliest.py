@@ -9,6 +9,7 @@ exact closed forms.
 import math
 
 import numpy as np
+from numpy.typing import NDArray
 
 from seaduct.acoustics.checks import Floats
 from seaduct.acoustics.jit import inline, kernel
@@ -20,9 +21,12 @@ from seaduct.acoustics.rays.legs import (
     Family,
     Legs,
     Span,
+    branch_gap,
     fastest,
+    least_range,
     legs,
     make_family,
+    panel_start,
     place_ends,
     rise,
     spread,
@@ -30,6 +34,7 @@ from seaduct.acoustics.rays.legs import (
     total,
     widen,
 )
+from seaduct.acoustics.rays.tracing import STATE, clear, first_from, launch
 
 DIRECT, SURFACE, BOTTOM = 0, 1, 2
 # Columns of the work table, which has a row for each range, in rising order.
@@ -45,17 +50,14 @@ Point = tuple[float, float, float]
 Times = tuple[float, float, float, float, float]
 
 
-@inline
-def _first_from(table: Floats, distance: float) -> int:
-    """The first row whose range is at least `distance`."""
-    low, high = 0, len(table)
-    while low < high:
-        middle = (low + high) >> 1
-        if table[middle, RANGE] < distance:
-            low = middle + 1
-        else:
-            high = middle
-    return low
+@kernel
+def blocked(
+    nodes: Floats, line: Floats, node: int, start: tuple[float, float, float], time: float
+) -> bool:
+    """Whether the seabed stops a ray from `node`. `start` is its range and its two slownesses."""
+    ray, speed = np.empty(STATE), nodes[node, SPEED]
+    launch(nodes, line, node, start[0], start[1] * speed, start[2] * speed, ray)
+    return not clear(nodes, line, ray, time)
 
 
 @kernel
@@ -68,6 +70,7 @@ def _solve(
     far: Point,
     floor: tuple[float, float],
     task: Task,
+    line: Floats,
     table: Floats,
 ) -> None:
     """Find the ray at each range from `near` to `far`, between which range only grows.
@@ -75,9 +78,9 @@ def _solve(
     No ray here is earlier than floor[0] r + floor[1]. Newton's method runs on 1 / range, which is
     nearly linear in s, and each root starts the next.
     """
-    tolerance = 1e-6 if task[2] else 3e-4
+    tolerance = 1e-6 if task[2] or len(line) > 1 else 3e-4
     s = run = slope = time = 0.0
-    for row in range(_first_from(table, near[1]), len(table)):
+    for row in range(first_from(table, near[1]), len(table)):
         r = table[row, RANGE]
         if r > far[1]:
             break
@@ -108,17 +111,19 @@ def _solve(
         arrival = time + 0.5 * (p + 1 / math.sqrt(ref * ref + s * s)) * (r - run)
         if not arrival < table[row, TIME]:
             continue
-        table[row, TIME] = arrival
-        if task[2]:
+        if task[2] or len(line) > 1:
             ca, cb = nodes[span[1], SPEED], nodes[span[2], SPEED]
             sa, sb = rise(ca, ref, root), rise(cb, ref, root)
             by_upper = p * sa / ca * (1 if family[0] > family[1] else -1)
             by_lower = p * sb / cb * (-1 if family[2] > family[1] else 1)
-            table[row, BY_RANGE] = p
-            table[row, BY_SOURCE] = by_upper if task[1] else by_lower
+            source, by_source = (span[1], by_upper) if task[1] else (span[2], by_lower)
+            if len(line) > 1 and blocked(nodes, line, source, (0.0, p, -by_source), arrival):
+                continue
+            table[row, BY_RANGE], table[row, BY_SOURCE] = p, by_source
             table[row, BY_RECEIVER] = by_lower if task[1] else by_upper
             table[row, BY_THETA] = theta_slope(nodes, span, family, ref, root)
             table[row, SPREAD] = spread(r, slope, s, sa * sb / (ca * cb), p)
+        table[row, TIME] = arrival
 
 
 @inline
@@ -163,13 +168,6 @@ def _admits(nodes: Floats, span: Span, family: Family, path: int) -> bool:
     return wanted and tops + lows > surface + bottom
 
 
-@inline
-def _least(flat: Legs, steep: Legs, family: Family) -> float:
-    """A bound under the range between two rays: crossed layers shorten, and turning ones grow."""
-    at_steep = total(steep, family)
-    return at_steep[0] - at_steep[3] + total(flat, family)[3]
-
-
 @kernel
 def _panel(
     nodes: Floats,
@@ -178,19 +176,21 @@ def _panel(
     ends: tuple[float, float],
     flat: Legs,
     steep: Legs,
-    farthest: float,
+    limits: tuple[float, float],
     task: Task,
+    line: Floats,
     table: Floats,
 ) -> None:
-    """Search every family between two values of s."""
+    """Search every family between two values of s, up to `limits` of range and cycles."""
     p_flat = 1 / math.sqrt(ref * ref + ends[0] ** 2)
     p_steep = 1 / math.sqrt(ref * ref + ends[1] ** 2)
     cycles = 0
     trapped = span[0] > 0 and span[3] < len(nodes) - 1
     if trapped:
-        longest = _least(steep, flat, (2, 2, 2))
+        longest = least_range(steep, flat, (2, 2, 2))
         cycles = max(int(min(table[0, RANGE] / longest, 1e15)) - 1, 0)
-    while _least(flat, steep, make_family(cycles, 0)) <= farthest and (trapped or cycles < 2):
+    most = limits[1] if trapped else 1.0
+    while cycles <= most and least_range(flat, steep, make_family(cycles, 0)) <= limits[0]:
         for kind in range(4):
             family = make_family(cycles, kind)
             if not _admits(nodes, span, family, task[0]):
@@ -198,14 +198,14 @@ def _panel(
             first, last = total(flat, family), total(steep, family)
             a, b = (ends[0], first[0], first[1]), (ends[1], last[0], last[1])
             bulge = 0.5 * max(abs(a[2]), abs(b[2])) * (b[0] - a[0])
-            row = _first_from(table, max(min(a[1], b[1]) - bulge, _least(flat, steep, family)))
+            row = first_from(table, max(min(a[1], b[1]) - bulge, least_range(flat, steep, family)))
             if row == len(table) or table[row, RANGE] > max(a[1], b[1]) + bulge:
                 continue
             floor = p_steep, first[2] - p_flat * first[0]
             for piece in range(3):
                 fold = _next_fold(nodes, span, family, ref, a, b) if piece < 2 else b
                 near, far = (a, fold) if a[1] < fold[1] else (fold, a)
-                _solve(nodes, span, family, ref, near, far, floor, task, table)
+                _solve(nodes, span, family, ref, near, far, floor, task, line, table)
                 if fold[0] == b[0]:
                     break
                 a = fold
@@ -224,8 +224,8 @@ def _farthest_open(table: Floats, slowness: float, delay: float) -> float:
 @inline
 def _shortest(flat: Legs, steep: Legs, path: int, above: bool, below: bool) -> float:
     """A bound under the range of every ray of `path` that turns above or below."""
-    over = _least(flat, steep, (2, 1, 2 if path == BOTTOM else 0)) if above else math.inf
-    under = _least(flat, steep, (2 if path == SURFACE else 0, 1, 2)) if below else math.inf
+    over = least_range(flat, steep, (2, 1, 2 if path == BOTTOM else 0)) if above else math.inf
+    under = least_range(flat, steep, (2 if path == SURFACE else 0, 1, 2)) if below else math.inf
     if path != DIRECT:  # a whole cycle can replace the two loops, but it is no shorter
         return over if path == BOTTOM else under
     return min(over, under)
@@ -233,7 +233,7 @@ def _shortest(flat: Legs, steep: Legs, path: int, above: bool, below: bool) -> f
 
 @kernel
 def _interval(
-    nodes: Floats, span: Span, ref: float, limit: float, task: Task, table: Floats
+    nodes: Floats, span: Span, ref: float, limit: float, task: Task, line: Floats, table: Floats
 ) -> None:
     """Search the turning speeds from `ref` to `limit`, steepest first."""
     above, below = span[0] > 0, span[3] < len(nodes) - 1
@@ -241,24 +241,23 @@ def _interval(
     s = math.sqrt((limit - ref) * (limit + ref))
     base, steep = legs(nodes, span, every, ref, GRAZING), legs(nodes, span, every, ref, s)
     delay = base[1][2] - base[1][0] / ref if base[1][0] < 1e9 else 0.0
-    gap = math.inf  # range has branch points at s = ±i sqrt(gap), which set the panels' width
-    for k in range(span[0], span[3] + 1):
-        if nodes[k, SPEED] < ref:
-            gap = min(gap, (ref - nodes[k, SPEED]) * 2 * ref)
+    gap = branch_gap(nodes, span, ref)
+    # On an axis there is no last family, so the search must end even if the seabed stops them all.
+    most = 100 + table[-1, RANGE] / total(steep, (2, 2, 2))[0] if len(line) > 1 else math.inf
     while s > GRAZING:
         farthest = _farthest_open(table, 1 / math.sqrt(ref * ref + s * s), delay)
         if _shortest(base, steep, task[0], above, below) > farthest:
             return
-        growth = total(steep, (1, 1, 1))[0] / total(base, (1, 1, 1))[0]
-        width = 0.5 * math.sqrt(s * s + (gap if 0.25 < growth < 4 else 0.0))
-        start = s - width if s - width > 1e-12 else GRAZING
+        start = panel_start(base, steep, s, gap, 0.5, farthest)
         flat = legs(nodes, span, every, ref, start) if start > GRAZING else base
-        _panel(nodes, span, ref, (start, s), flat, steep, farthest, task, table)
+        _panel(nodes, span, ref, (start, s), flat, steep, (farthest, most), task, line, table)
         s, steep = start, flat
 
 
 @kernel
-def _turning(nodes: Floats, upper: int, lower: int, task: Task, table: Floats) -> None:
+def _turning(
+    nodes: Floats, upper: int, lower: int, task: Task, line: Floats, table: Floats
+) -> None:
     """Search all rays that turn, striding over turning speeds at which they all land too far."""
     path, last = task[0], len(nodes) - 1
     ref = fastest(nodes, 0 if path == SURFACE else upper, last if path == BOTTOM else lower)
@@ -277,12 +276,14 @@ def _turning(nodes: Floats, upper: int, lower: int, task: Task, table: Floats) -
                 continue
             if target > limit:
                 stride *= 0.25
-        _interval(nodes, span, ref, limit, task, table)
+        _interval(nodes, span, ref, limit, task, line, table)
         ref = limit
 
 
 @kernel
-def _unturned(nodes: Floats, upper: int, lower: int, task: Task, table: Floats) -> None:
+def _unturned(
+    nodes: Floats, upper: int, lower: int, task: Task, line: Floats, table: Floats
+) -> None:
     """Solve for the rays that never turn."""
     path, last = task[0], len(nodes) - 1
     span = (0 if path == SURFACE else upper, upper, lower, last if path == BOTTOM else lower)
@@ -294,7 +295,7 @@ def _unturned(nodes: Floats, upper: int, lower: int, task: Task, table: Floats) 
         steepest = 1.001 * height * ref / table[0, RANGE]
         near = (steepest, min(table[0, RANGE], height * ref / steepest), 0.0)
         far = _point(nodes, span, family, ref, GRAZING)
-        _solve(nodes, span, family, ref, near, far, (0.0, -1.0), task, table)
+        _solve(nodes, span, family, ref, near, far, (0.0, -1.0), task, line, table)
         return
     # At one depth a level ray stays level where the gradient is zero or changes sign.
     over = nodes[upper - 1, SPEED] - ref if upper > 0 else math.nan
@@ -302,6 +303,8 @@ def _unturned(nodes: Floats, upper: int, lower: int, task: Task, table: Floats) 
     level = over == 0 or under == 0 or over * under > 0
     for row in range(len(table)):
         r = table[row, RANGE]
+        if len(line) > 1 and blocked(nodes, line, upper, (0.0, 1 / ref, 0.0), r / ref):
+            break
         if level or r <= NEAREST:
             table[row, TIME], table[row, BY_RANGE], table[row, SPREAD] = r / ref, 1 / ref, r * r
             table[row, BY_SOURCE] = table[row, BY_RECEIVER] = 0.0
@@ -309,12 +312,17 @@ def _unturned(nodes: Floats, upper: int, lower: int, task: Task, table: Floats) 
 
 
 @kernel
-def earliest(nodes: Floats, upper: int, lower: int, task: Task, table: Floats) -> None:
-    """Fill `table` for the rising ranges in its first column; NaN where no ray arrives."""
+def earliest(
+    nodes: Floats, upper: int, lower: int, task: Task, line: Floats, table: Floats
+) -> None:
+    """Fill `table` for the rising ranges in its first column; NaN where no ray arrives.
+
+    Rays that meet the seabed's `line` are passed over. A line of one row stands for a level seabed.
+    """
     for row in range(len(table)):
         table[row, TIME] = math.inf
-    _unturned(nodes, upper, lower, task, table)
-    _turning(nodes, upper, lower, task, table)
+    _unturned(nodes, upper, lower, task, line, table)
+    _turning(nodes, upper, lower, task, line, table)
     for row in range(len(table)):
         if table[row, TIME] == math.inf:
             for column in range(TIME, COLUMNS):
@@ -341,7 +349,7 @@ def pulse_times(
     table = np.empty((1, COLUMNS))
     table[0, RANGE] = max(distance, NEAREST)
     for path in range(2):
-        earliest(nodes, upper, lower, (path, source_depth <= depth, True), table)
+        earliest(nodes, upper, lower, (path, source_depth <= depth, True), column[:1], table)
         direct = surface
         surface = (table[0, 1], table[0, 2], table[0, 3], table[0, 4], table[0, 5])
     return direct, surface
@@ -350,8 +358,10 @@ def pulse_times(
 @kernel
 def earliest_grid(
     column: Floats,
+    line: Floats,
     source_depth: float,
     ranges: Floats,
+    order: NDArray[np.intp],
     depths: Floats,
     path: int,
     out: Floats,
@@ -359,11 +369,11 @@ def earliest_grid(
     """Fill out[quantity, range, depth] with the time, and with the later columns if it has room."""
     table = np.empty((len(ranges), COLUMNS))
     for row in range(len(ranges)):
-        table[row, RANGE] = max(ranges[row], NEAREST)
+        table[row, RANGE] = max(ranges[order[row]], NEAREST)
     for j, depth in enumerate(depths):
         shallow, deep = min(source_depth, depth), max(source_depth, depth)
         nodes, upper, lower = place_ends(column, np.float64(0), shallow, deep)
-        earliest(nodes, upper, lower, (path, source_depth <= depth, len(out) > 1), table)
+        earliest(nodes, upper, lower, (path, source_depth <= depth, len(out) > 1), line, table)
         for quantity in range(len(out)):
             for row in range(len(ranges)):
-                out[quantity, row, j] = table[row, TIME + quantity]
+                out[quantity, order[row], j] = table[row, TIME + quantity]

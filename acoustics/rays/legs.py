@@ -227,3 +227,36 @@ def theta_slope(nodes: Floats, span: Span, family: Family, ref: float, s: float)
 def spread(distance: float, slope: float, s: float, tangents: float, p: float) -> float:
     """1 / amplitude², which is R² in free space: r |dX/dp| tan(angle_a) tan(angle_b) p."""
     return distance * abs(slope) * tangents / (s * p * p)
+
+
+@inline
+def least_range(flat: Legs, steep: Legs, family: Family) -> float:
+    """A bound under the range between two rays: crossed layers shorten, and turning ones grow."""
+    at_steep = total(steep, family)
+    return at_steep[0] - at_steep[3] + total(flat, family)[3]
+
+
+@inline
+def branch_gap(nodes: Floats, span: Span, ref: float) -> float:
+    """The d² for which range has its nearest branch points at s = ±i d."""
+    gap = ref * ref
+    for k in range(span[0], span[3] + 1):
+        if nodes[k, SPEED] < ref:
+            gap = min(gap, (ref - nodes[k, SPEED]) * 2 * ref)
+    return gap
+
+
+@inline
+def panel_start(
+    base: Legs, steep: Legs, s: float, gap: float, share: float, farthest: float
+) -> float:
+    """Where a panel that ends at `s` starts, if it spans `share` of the way to a singularity.
+
+    `base` and `steep` are the legs at zero and at `s`. Zero itself is singular if a leg grows
+    without bound there (a layer of constant speed) or the cycle shrinks to nothing (an axis).
+    """
+    singular = total(steep, (1, 1, 1))[0] > 4 * total(base, (1, 1, 1))[0]
+    for k in range(3):
+        singular |= base[k][0] > 4 * steep[k][0] and steep[k][0] - steep[k][3] <= farthest
+    start = s - share * math.sqrt(s * s + (0.0 if singular else gap))
+    return start if start > 1e-12 else GRAZING

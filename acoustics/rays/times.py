@@ -1,21 +1,62 @@
 """Travel times of the first arrivals on a grid of receivers."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from seaduct.acoustics.checks import Floats, number, vector
+from seaduct.acoustics.checks import Floats
 from seaduct.acoustics.errors import InputError
 from seaduct.acoustics.ocean import Ocean
-from seaduct.acoustics.rays.column import water_column
-from seaduct.acoustics.rays.earliest import COLUMNS, earliest_grid
+from seaduct.acoustics.rays.column import placed, seabed_line, water_column
+from seaduct.acoustics.rays.earliest import BOTTOM, SPREAD, TIME, earliest_grid
+from seaduct.acoustics.rays.echoes import echo_grid, echo_line
 
 if TYPE_CHECKING:
     import xarray as xr
 
 PATHS = ("direct", "surface", "bottom")
+_QUANTITIES = {
+    "": "s",
+    "_by_range": "s/m",
+    "_by_source_depth": "s/m",
+    "_by_depth": "s/m",
+    "_by_theta": "s",
+}
+
+
+def first_arrivals(
+    column: Floats,
+    line: Floats,
+    path: str,
+    source_depth: float,
+    range: Floats,
+    depth: Floats,
+    quantities: int = 1,
+) -> Floats:
+    """An array (quantity, range, depth) for checked input: time, its derivatives, then spreading."""
+    if path not in PATHS:
+        raise InputError(f"a path must be one of {', '.join(PATHS)}, not {path!r}")
+    out = np.empty((quantities, range.size, depth.size))
+    if PATHS.index(path) == BOTTOM and len(line) > 1:
+        echo_grid(column, echo_line(line, range.max()), source_depth, range, depth, out)
+    else:
+        order = range.argsort()
+        earliest_grid(column, line, source_depth, range, order, depth, PATHS.index(path), out)
+    if len(line) > 1:
+        out[:, depth > np.interp(range, line[:, 0], line[:, 1])[:, None] + 1e-9] = np.nan
+    return out
+
+
+def grid_dataset(variables: dict[str, Any], range: Floats, depth: Floats) -> "xr.Dataset":
+    """A Dataset of `variables` on a grid of receivers."""
+    import xarray as xr
+
+    metres = {"units": "m"}
+    return xr.Dataset(
+        variables, {"range": ("range", range, metres), "depth": ("depth", depth, metres)}
+    )
 
 
 def travel_times(
@@ -26,28 +67,52 @@ def travel_times(
     *,
     paths: Sequence[str] = PATHS[:2],
     derivatives: bool = False,
-    perturbation: tuple[Floats, Floats] | None = None,
+    perturbation: tuple[ArrayLike, ArrayLike] | None = None,
 ) -> "xr.Dataset":
-    """Seconds from the source to each receiver by the earliest ray of each path; NaN in shadow."""
-    import xarray as xr
+    """Seconds from the source to each receiver (range, depth) by the earliest ray of each path.
 
-    column = water_column(ocean, perturbation)
-    source_depth = number("source_depth", source_depth, 0, column[-1, 0], "m")
-    range, depth = (
-        vector("range", range, 0, unit="m"),
-        vector("depth", depth, 0, column[-1, 0], "m"),
-    )
-    order = range.argsort()
-    names = ["", "_by_range", "_by_source_depth", "_by_depth", "_by_theta"][
-        : 5 if derivatives else 1
-    ]
+    `direct` touches neither boundary, `surface` touches the surface once and never the seabed, and
+    `bottom` the reverse. Each may turn any number of times. A time is NaN in a shadow, or where
+    the seabed blocks the path or covers the receiver.
+
+    With `derivatives`, each path also has `_by_range`, `_by_source_depth`, `_by_depth` and
+    `_by_theta`. The last is ∂t/∂θ for the profile c(z) + θ g(z), where `perturbation` holds the
+    depths and values of g. Without it, g is 1 m/s at every depth.
+    """
+    column, line = water_column(ocean, perturbation), seabed_line(ocean)
+    source_depth, range, depth = placed(ocean, source_depth, range, depth)
+    quantities = len(_QUANTITIES) if derivatives else 1
     variables = {}
-    for path in paths:
-        if path not in PATHS:
-            raise InputError(f"path must be one of {', '.join(PATHS)}, not {path!r}")
-        out = np.empty((COLUMNS - 1 if derivatives else 1, range.size, depth.size))
-        earliest_grid(column, source_depth, range[order], depth, PATHS.index(path), out)
-        out[:, order] = out.copy()
-        for name, values in zip(names, out, strict=False):
-            variables[path + name] = (("range", "depth"), values)
-    return xr.Dataset(variables, {"range": range, "depth": depth})
+    for path in [paths] if isinstance(paths, str) else paths:
+        out = first_arrivals(column, line, path, source_depth, range, depth, quantities)
+        for (suffix, units), values in zip(_QUANTITIES.items(), out, strict=False):
+            variables[path + suffix] = (("range", "depth"), values, {"units": units})
+    times = grid_dataset(variables, range, depth)
+    times.attrs["source_depth"] = source_depth
+    return times
+
+
+def echo_separation(
+    ocean: Ocean, source_depth: float, range: ArrayLike, depth: ArrayLike
+) -> "xr.Dataset":
+    """Where a surface echo can be told from the direct pulse, and how loud the two are.
+
+    `separation` is the echo's delay in seconds. `direct_loss` and `surface_loss` are the losses by
+    spreading alone, in dB re 1 m. Each is (range, depth), and NaN where its rays don't arrive.
+    """
+    column, line = water_column(ocean), seabed_line(ocean)
+    source_depth, range, depth = placed(ocean, source_depth, range, depth)
+    direct, surface = (
+        first_arrivals(column, line, path, source_depth, range, depth, SPREAD - TIME + 1)
+        for path in PATHS[:2]
+    )
+    grid = ("range", "depth")
+    with np.errstate(divide="ignore"):
+        variables = {
+            "separation": (grid, surface[0] - direct[0], {"units": "s"}),
+            "direct_loss": (grid, 10 * np.log10(direct[-1]), {"units": "dB"}),
+            "surface_loss": (grid, 10 * np.log10(surface[-1]), {"units": "dB"}),
+        }
+    separation = grid_dataset(variables, range, depth)
+    separation.attrs["source_depth"] = source_depth
+    return separation

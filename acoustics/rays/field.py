@@ -1,0 +1,94 @@
+"""The Green's function as a sum over eigenrays, for high frequencies."""
+
+import math
+
+import numpy as np
+
+from seaduct.acoustics.checks import Complexes, Floats
+from seaduct.acoustics.jit import inline, kernel
+from seaduct.acoustics.ocean import Ocean
+from seaduct.acoustics.rays import found as row
+from seaduct.acoustics.rays.search import (
+    Indices,
+    Losses,
+    Search,
+    absorbing_layer,
+    boundary_factor,
+    ranked,
+)
+from seaduct.acoustics.request import Request
+
+_FREQUENCIES_AT_ONCE = 256
+_AIRY = 0.373
+
+
+@inline
+def _fold_delay(found: Floats, k: int, other: int) -> float:
+    """The time between two rays that leave side by side, if they are the two sides of a fold."""
+    alike = (
+        found[k, row.SURFACES] == found[other, row.SURFACES]
+        and found[k, row.BOTTOMS] == found[other, row.BOTTOMS]
+        and abs(found[k, row.CAUSTICS] - found[other, row.CAUSTICS]) == 1
+    )
+    return abs(found[k, row.TIME] - found[other, row.TIME]) if alike else math.inf
+
+
+@kernel
+def _add(
+    found: Floats,
+    hits: Floats,
+    losses: Losses,
+    order: Indices,
+    starts: Indices,
+    places: Indices,
+    omega: Floats,
+    out: Complexes,
+) -> None:
+    """Fill out[frequency, place] with the sum of each receiver's rays, in order of launch angle.
+
+    Two rays that merge at a caustic grow without bound. Scaling each by (0.373 ω Δt)^(1/6), while
+    that is below 1, makes their sum tend to the Airy function's value there.
+    """
+    attenuation = losses[2]
+    factor, cell = np.empty(losses[1].shape[1], np.complex128), 0
+    total = np.empty(len(omega), np.complex128)
+    root = omega ** (1 / 6)
+    for receiver, place in enumerate(places):
+        total[:] = 0
+        for at in range(starts[receiver], starts[receiver + 1]):
+            k = order[at]
+            delay = math.inf
+            if at > starts[receiver]:
+                delay = _fold_delay(found, k, order[at - 1])
+            if at + 1 < starts[receiver + 1]:
+                delay = min(delay, _fold_delay(found, k, order[at + 1]))
+            limit = (_AIRY * delay) ** (1 / 6) if delay < math.inf else math.inf
+            # An endless series of rays is faded out, not cut, so that its sum converges.
+            fade = min(max(2 - 2 * found[k, row.SHARE], 0.0), 1.0)
+            size = fade**3 * (10 - fade * (15 - 6 * fade)) / math.sqrt(found[k, row.SPREAD] + 1e-30)
+            cell = boundary_factor(found, k, hits, losses, cell, factor)
+            layer, part = absorbing_layer(found, k, losses)
+            time, length = found[k, row.TIME], found[k, row.LENGTH]
+            for f in range(len(omega)):
+                rate = (1 - part) * attenuation[layer, f] + part * attenuation[layer + 1, f]
+                amplitude = size * min(limit * root[f], 1.0) * math.exp(-rate * length)
+                wave = complex(math.cos(omega[f] * time), -math.sin(omega[f] * time))
+                total[f] += amplitude * wave * factor[min(f, len(factor) - 1)]
+        for f in range(len(omega)):
+            out[f, place] = total[f]
+
+
+def ray_field(ocean: Ocean, request: Request) -> Complexes:
+    """The Green's function (frequency, range, depth) from every eigenray; zero in a shadow."""
+    field = np.empty(request.shape, complex)
+    for start in range(0, request.frequency.size, _FREQUENCIES_AT_ONCE):
+        frequency = request.frequency[start : start + _FREQUENCIES_AT_ONCE]
+        out = field[start : start + frequency.size].reshape(frequency.size, -1)
+        search = Search(ocean, frequency)
+        for block in search.blocks(
+            request.source_depth, request.range, request.depth, request.offset
+        ):
+            order, starts = ranked(block.found, block.receivers.size, row.LAUNCH)
+            omega = 2 * math.pi * frequency
+            _add(block.found, block.hits, search.losses, order, starts, block.receivers, omega, out)
+    return field

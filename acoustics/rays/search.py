@@ -1,0 +1,214 @@
+"""Run the search for eigenrays that suits the seabed, a block of receivers at a time."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from seaduct.acoustics.checks import Complexes, Floats
+from seaduct.acoustics.errors import UnsupportedError
+from seaduct.acoustics.jit import inline, kernel
+from seaduct.acoustics.ocean import Ocean
+from seaduct.acoustics.rays import found as row
+from seaduct.acoustics.rays.column import seabed_line, water_column
+from seaduct.acoustics.rays.found import most_cycles  # noqa: F401 (ties the cache to that module)
+from seaduct.acoustics.rays.level import level_rays
+from seaduct.acoustics.rays.reflection import reflection_table
+from seaduct.acoustics.rays.sloping import sloping_rays
+from seaduct.acoustics.rays.tracing import first_from
+from seaduct.acoustics.seawater import DB_PER_NEPER, water_attenuation
+
+MAX_RAYS = 10_000_000  # in one block
+MAX_FAN = 1_000_000
+_INSIDE = 1e-5  # m: over a slope, an end on a boundary is moved this far into the water
+
+Indices = NDArray[np.intp]
+# Rows of sine and size of reflection, the coefficients (angle, frequency), and the attenuation in
+# Np/m (depth, frequency) at even steps from the surface to the last value, a depth.
+Losses = tuple[Floats, Complexes, Floats, float]
+
+
+@dataclass(frozen=True)
+class Block:
+    """The rays to some receivers, in the layout of `found`. It is valid until the next block."""
+
+    found: Floats
+    hits: Floats
+    receivers: Indices  # for each value of the RECEIVER column, its place in the flattened grid
+
+
+class Search:
+    """The eigenrays of one ocean, with its losses at some frequencies."""
+
+    def __init__(
+        self, ocean: Ocean, frequency: Floats, max_angle: float = 90, max_loss: float = 100
+    ) -> None:
+        self._column, self._line = water_column(ocean), seabed_line(ocean)
+        self._limits = math.radians(max_angle), max_loss / DB_PER_NEPER
+        depth, speed = self._column[:, 0], self._column[:, 1]
+        self._reference = float(
+            speed[max(depth.searchsorted(self._line[:, 1].min()) - 1, 0) :].min()
+        )
+        if len(self._line) == 1:
+            self._reference = float(speed[-1])
+        attenuation = water_attenuation(ocean, frequency, np.linspace(0, depth[-1], 33)).T.copy()
+        angles, table = reflection_table(ocean, self._reference, frequency)
+        self.losses: Losses = angles, table, attenuation, float(depth[-1])
+        self._found, self._hits = np.empty((1 << 17, row.COLUMNS)), np.empty((1 << 17, 4))
+
+    def blocks(
+        self, source_depth: float, range: Floats, depth: Floats, offset: Floats
+    ) -> Iterator[Block]:
+        """The rays to receiver (i, j) at `range[i] + offset[j]` and `depth[j]`."""
+        order = range.argsort()
+        distance = np.maximum(range[:, None] + offset, 1e-6 if len(self._line) == 1 else 1e-3)
+        search = self._level if len(self._line) == 1 else self._sloping
+        yield from search(source_depth, order, distance, depth)
+
+    def _block(self, receivers: Indices, fill: Callable[[], tuple[int, int]]) -> Block:
+        rays, hits = fill()
+        if max(rays, hits / 3) > MAX_RAYS:
+            raise UnsupportedError(
+                f"{rays:,} rays reach {receivers.size:,} of the receivers, and the limit is "
+                f"{MAX_RAYS:,}: ask for fewer or nearer receivers, or thin the profile"
+            )
+        if rays > len(self._found) or hits > len(self._hits):
+            self._found = np.empty((max(len(self._found), rays * 5 // 4), row.COLUMNS))
+            self._hits = np.empty((max(len(self._hits), hits * 5 // 4), 4))
+            fill()
+        return Block(self._found[:rays], self._hits[:hits], receivers)
+
+    def _level(
+        self, source_depth: float, order: Indices, distance: Floats, depth: Floats
+    ) -> Iterator[Block]:
+        size = int(np.clip(1e6 * self._column[-1, 0] / distance.max() / 10, 1, 1024))
+        for j in np.arange(depth.size):
+            for part in np.split(order, np.arange(size, order.size, size)):
+                receivers = np.column_stack([distance[part, j], np.arange(part.size)])
+
+                def fill(z: float = depth[j], receivers: Floats = receivers) -> tuple[int, int]:
+                    arguments = receivers, self.losses[0], self._limits, self._found
+                    return level_rays(self._column, source_depth, z, *arguments), 0
+
+                yield self._block(part * depth.size + j, fill)
+
+    def _fan(self, farthest: float) -> Floats:
+        """Launch angles, so close that their tubes stay far thinner than the water."""
+        step = min(1e-3, 0.04 * float(self._line[:, 1].mean()) / farthest)
+        limit = self._limits[0]
+        start, stop = (-math.pi, math.pi) if limit >= math.pi / 2 else (-limit, limit)
+        count = math.ceil((stop - start) / step) + 1
+        if count > MAX_FAN:
+            raise UnsupportedError(f"a range of {farthest:g} m is too long for rays over a slope")
+        # The shift keeps round angles, which often join round places, off the tubes' sides.
+        return np.linspace(start, stop, count + 1) + 1e-7
+
+    def _sloping(
+        self, source_depth: float, order: Indices, distance: Floats, depth: Floats
+    ) -> Iterator[Block]:
+        line, bottom, farthest = self._line, self._column[-1, 0], float(distance.max())
+        source_depth = max(min(source_depth, np.interp(0, *line.T) - _INSIDE), _INSIDE)
+        window = max(-5 * bottom, min(line[0, 0], 0)), min(farthest + 5 * bottom, line[-1, 0])
+        window = float(window[0]), float(max(window[1], farthest))
+        fan = self._fan(farthest)
+        places = distance.ravel().argsort(kind="stable")
+        size = int(np.clip(1e6 * line[:, 1].mean() / farthest / 2, 16, 8192))
+        size = min(size, 1024 * places.size // np.unique(distance).size)
+        for part in np.split(places, np.arange(size, places.size, size)):
+            r, z = distance.ravel()[part], depth[part % depth.size]
+            seabed = np.interp(r, *line.T)
+            z = np.where(z > seabed + 1e-9, np.inf, np.clip(z, _INSIDE, seabed - _INSIDE))
+            rising = np.lexsort((z, r))
+            speed = np.interp(z[rising], self._column[:, 0], self._column[:, 1])
+            receivers = np.column_stack([z[rising], rising, speed])
+            unique, first, count = np.unique(r[rising], return_index=True, return_counts=True)
+            ranges = np.column_stack([unique, first, first + count])
+
+            def fill(ranges: Floats = ranges, receivers: Floats = receivers) -> tuple[int, int]:
+                return sloping_rays(
+                    self._column, line, source_depth, ranges, receivers, self.losses[0],
+                    self._reference, self._limits, window, fan, self._found, self._hits,
+                )  # fmt: skip
+
+            yield self._block(part, fill)
+
+
+@kernel
+def ranked(found: Floats, receivers: int, column: int) -> tuple[Indices, Indices]:
+    """The rows in order of receiver and then of `column`, and where each receiver's rows start.
+
+    The rows should come nearly in falling order, as they do in time over a level seabed.
+    """
+    starts = np.zeros(receivers + 1, np.intp)
+    for k in range(len(found)):
+        starts[int(found[k, row.RECEIVER]) + 1] += 1
+    for receiver in range(receivers):
+        starts[receiver + 1] += starts[receiver]
+    ends = starts[:-1].copy()
+    order, keys = np.empty(len(found), np.intp), np.empty(len(found))
+    for k in range(len(found) - 1, -1, -1):
+        receiver, key = int(found[k, row.RECEIVER]), found[k, column]
+        at = ends[receiver]
+        ends[receiver] += 1
+        while at > starts[receiver] and keys[at - 1] > key:
+            keys[at], order[at] = keys[at - 1], order[at - 1]
+            at -= 1
+        keys[at], order[at] = key, k
+    return order, starts
+
+
+@inline
+def _cell(angles: Floats, sine: float, cell: int) -> tuple[int, float]:
+    """The table's row below `sine`, tried first at `cell`, and how far past it `sine` is."""
+    if not angles[cell, 0] <= sine <= angles[cell + 1, 0]:
+        cell = min(max(first_from(angles, sine) - 1, 0), len(angles) - 2)
+    return cell, (sine - angles[cell, 0]) / (angles[cell + 1, 0] - angles[cell, 0])
+
+
+@inline
+def boundary_factor(
+    found: Floats, k: int, hits: Floats, losses: Losses, cell: int, out: Complexes
+) -> int:
+    """Fill `out`, one value a column of the reflection table, with the product for ray `k` of −1
+    at the surface, i at a caustic and R at the seabed. Returns a `cell` to pass for the next ray.
+
+    Where the water at a bounce isn't the table's, R = (contrast + R₀) / (1 + contrast R₀).
+    """
+    angles, table = losses[0], losses[1]
+    quarters = int(2 * found[k, row.SURFACES] + found[k, row.CAUSTICS])
+    sign = 1.0 - (quarters & 2)
+    turn = complex(0, sign) if quarters & 1 else complex(sign, 0)
+    first, bottoms = int(found[k, row.FIRST_HIT]), int(found[k, row.BOTTOMS])
+    if first < 0:
+        cell, part = _cell(angles, found[k, row.GRAZING], cell)
+        for f in range(len(out)):
+            power, product = table[cell, f] + part * (table[cell + 1, f] - table[cell, f]), turn
+            left = bottoms
+            while left:
+                product = product * power if left & 1 else product
+                power, left = power * power, left >> 1
+            out[f] = product
+        return cell
+    for f in range(len(out)):
+        out[f] = turn
+    side = found[k, row.GRAZING]
+    for hit in range(first, first + bottoms):
+        cell, part = _cell(angles, hits[hit, 0] + side * (hits[hit, 2] - hits[hit, 0]), cell)
+        contrast = hits[hit, 1] + side * (hits[hit, 3] - hits[hit, 1])
+        for f in range(len(out)):
+            tabled = table[cell, f] + part * (table[cell + 1, f] - table[cell, f])
+            under = 1 + contrast * tabled
+            scale = 1 / (under.real**2 + under.imag**2 + 1e-300)
+            out[f] *= (contrast + tabled) * under.conjugate() * scale
+    return cell
+
+
+@inline
+def absorbing_layer(found: Floats, k: int, losses: Losses) -> tuple[int, float]:
+    """The row of attenuation above the mean depth of ray `k`, and how far past it that depth is."""
+    steps = len(losses[2]) - 1
+    place = found[k, row.MEAN_DEPTH] / losses[3] * steps
+    layer = min(max(int(place), 0), steps - 1)
+    return layer, place - layer
