@@ -1,9 +1,10 @@
 """Scenario files: their schema, distributions and presets, and the files that they name."""
 
 from seaduct.scenarios.distributions import Distribution, Fixed, LogUniform, Normal, Uniform
+from seaduct.scenarios.keys import label, unit_of
 from seaduct.scenarios.loading import ScenarioLike, load, presets
 from seaduct.scenarios.overrides import Overrides
-from seaduct.scenarios.scenario import Draw, Scenario, label
+from seaduct.scenarios.scenario import Draw, Scenario
 
 __all__ = [
     "Distribution",
@@ -18,4 +19,5 @@ __all__ = [
     "label",
     "load",
     "presets",
+    "unit_of",
 ]

@@ -33,7 +33,7 @@ def plain(value: Any) -> float:
     """A finite number."""
     if isinstance(value, bool) or not isinstance(value, Real):
         raise ValueError(f"must be a number, not {brief(value)}")
-    if not abs(value) < 1e300:
+    if not value < 1e300 or value < -1e300:
         raise ValueError(f"must be finite, not {brief(value)}")
     return float(value)
 
@@ -135,7 +135,7 @@ class Graded(Number):
 class Grid(Known):
     """Different plain numbers: one, a list, or `{start, stop, step}` with the stop included."""
 
-    def __call__(self, value: Any) -> tuple[float, ...]:
+    def __call__(self, value: Any) -> Any:
         if isinstance(value, dict):
             value = _steps(value)
         items = value if isinstance(value, list | tuple | np.ndarray) else [value]
@@ -185,7 +185,7 @@ class Points(Kind):
                 cells.append(column(cell))
             except ValueError as error:
                 raise ValueError(f"row {index}: the {name} {error}") from None
-        return tuple(cell.centre if cell.fixed else cell for cell in cells)
+        return tuple(cell.value if isinstance(cell, Fixed) else cell for cell in cells)
 
 
 class Table(BaseModel):

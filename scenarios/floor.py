@@ -2,17 +2,23 @@
 
 import math
 from dataclasses import dataclass
+from functools import cache
+from typing import Any
 
 import numpy as np
 
-from seaduct.acoustics import Bathymetry
+from seaduct.acoustics import Bathymetry, InputError
 from seaduct.acoustics.checks import Floats
-from seaduct.scenarios.distributions import NORMAL_CUT, Distribution
-from seaduct.scenarios.schema import OceanTable
+from seaduct.scenarios.distributions import NORMAL_CUT
+from seaduct.scenarios.readers import Chart, read_chart
+from seaduct.scenarios.schema import Tables
 from seaduct.scenarios.streams import generator
+from seaduct.scenarios.synthetic import SyntheticChart
 from seaduct.scenarios.water import Columns, Values
 
 RELIEF_STEPS = 16  # points in one `relief_length`
+SHORE = 1.0  # m; shallower water on a chart counts as land
+_NEAREST = 1e-6  # m; a source straight below a hydrophone still has a path
 
 
 @dataclass(frozen=True)
@@ -33,7 +39,7 @@ class Path:
 def path_over(bottom: float | Bathymetry, distance: float) -> Path | None:
     """The path to a receiver `distance` (m) from the source, or None where it meets land."""
     if not isinstance(bottom, Bathymetry):
-        return Path(bottom, bottom, bottom, bottom, distance)
+        return Path(bottom, bottom, bottom, bottom, distance) if bottom > 0 else None
     inside = bottom.range[(bottom.range > 0) & (bottom.range < distance)]
     along = np.concatenate(([0], inside, [distance]))
     depth = bottom.at(along)
@@ -60,22 +66,60 @@ def _relief(seed: int, count: int) -> Floats:
     return height.clip(-NORMAL_CUT, NORMAL_CUT)
 
 
-class Floor:
-    """Builds the bottom of each draw: level or stated by rows, plus offset, slope and relief."""
+@cache
+def _ellipsoid() -> Any:
+    from pyproj import Geod
 
-    def __init__(self, ocean: OceanTable) -> None:
-        level = isinstance(ocean.bottom, Distribution)
-        self.stated = None if level else Columns("ocean.bottom", ocean.bottom)
-        self._from_receiver = ocean.range_from == "receiver"
+    return Geod(ellps="WGS84")
+
+
+class Floor:
+    """Builds the bottom of each draw: level, rows or a chart, plus offset, slope and relief."""
+
+    def __init__(self, tables: Tables) -> None:
+        bottom = tables.ocean.bottom
+        self.places = list(tables.array.moorings.values()) if tables.array else []
+        self.stated = Columns("ocean.bottom", bottom) if isinstance(bottom, tuple) else None
+        self.from_receiver = tables.ocean.range_from == "receiver"
+        self.chart: Chart | None = None
+        if isinstance(bottom, str | SyntheticChart):
+            if not (self.places and tables.source):
+                raise InputError("a chart needs array.moorings and source.range")
+            radius = tables.source.range.support[1]
+            if isinstance(bottom, SyntheticChart):
+                self.chart = bottom.chart(self.places, radius)
+            else:
+                self.chart = read_chart(bottom, self.places, radius, tables.ocean.chart_positive)
+
+    def _toward_source(self, values: Values, out: Floats) -> tuple[Floats, Floats]:
+        """Latitudes and longitudes at distances `out` along the geodesic from the mooring."""
+        north, east = self.places[int(values["array.mooring"])]
+        start = (np.full(out.size, value) for value in (east, north, values["source.bearing"]))
+        longitude, latitude, _ = _ellipsoid().fwd(*start, out)
+        return latitude, longitude
+
+    def position(self, values: Values) -> tuple[float, float]:
+        """The source's latitude and longitude, in a scenario with moorings."""
+        north, east = self.places[int(values["array.mooring"])]
+        east, north, _ = _ellipsoid().fwd(
+            east, north, values["source.bearing"], values["source.range"]
+        )
+        return north, east
 
     def path(self, values: Values, distance: float) -> Path | None:
-        """The path of one draw, or None where it meets land."""
+        """The path of one draw, or None where it meets land or leaves the chart."""
         offset = values["ocean.bottom_offset"]
         slope = math.tan(math.radians(values["ocean.bottom_slope"]))
         relief = values["ocean.bottom_relief"]
-        if self.stated:
+        distance = max(distance, _NEAREST)
+        if self.chart:
+            along = np.linspace(0, distance, math.ceil(2 * distance / self.chart.spacing) + 1)
+            depth = self.chart.at(*self._toward_source(values, distance - along))
+            if not (depth + min(offset, 0) >= SHORE).all():
+                return None
+        elif self.stated:
             along, depth = self.stated(values)
-            if self._from_receiver:
+            if self.from_receiver:
                 along, depth = distance - along[::-1], depth[::-1]
         elif slope or relief:
             along, depth = np.zeros(1), np.array([values["ocean.bottom"]])

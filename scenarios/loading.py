@@ -1,5 +1,6 @@
 """From a preset's name or a file to a checked `Scenario`."""
 
+import glob
 import os
 import tomllib
 from collections.abc import Mapping
@@ -9,16 +10,25 @@ from typing import Any
 from pydantic import ValidationError
 
 from seaduct.acoustics import InputError
+from seaduct.acoustics.ocean import MAX_DEPTH
+from seaduct.scenarios import feasibility
+from seaduct.scenarios.extremes import bottom_extremes
 from seaduct.scenarios.fields import hint, written
+from seaduct.scenarios.floor import Floor
 from seaduct.scenarios.messages import explained, require_known
 from seaduct.scenarios.overrides import Overrides, apply, parsed
+from seaduct.scenarios.profiles import Profiles, reading, rows
+from seaduct.scenarios.readers import read_bty, read_env
 from seaduct.scenarios.scenario import Scenario
-from seaduct.scenarios.schema import Tables
+from seaduct.scenarios.schema import VERSION, Tables
+from seaduct.scenarios.toolbox import case_tables, ocean_table
 
 ScenarioLike = Scenario | Mapping[str, Any] | str | os.PathLike[str]
 
 MAX_BYTES = 20_000_000
 _PRESETS = Path(__file__).parent / "presets"
+_PATH_KEYS = {"ocean", "file", "profile", "casts", "bottom"}
+_EOFS = "ocean.eofs."
 
 
 def presets() -> list[str]:
@@ -46,11 +56,14 @@ def _read(path: Path) -> dict[str, Any]:
 
 
 def load(scenario: ScenarioLike, overrides: Overrides = None) -> Scenario:
-    """Read and check a scenario: a preset's name, a TOML file, a dict of tables or a `Scenario`.
+    """Read and check a scenario.
 
-    `overrides` changes keys, as `{"array.tilt": 2}` or as `--set` does, `["array.tilt=2"]`.
+    It is a preset's name, a TOML file, an Acoustics Toolbox `.env` file, a dict of tables or a
+    `Scenario`. `overrides` changes keys, as `{"array.tilt": 2}` or as `--set` does,
+    `["array.tilt=2"]`. Paths in a file are relative to it, and others to the working folder.
     """
     changes = parsed(overrides)
+    folder, case = Path(), False
     if isinstance(scenario, Scenario):
         if not changes:
             return scenario
@@ -58,17 +71,92 @@ def load(scenario: ScenarioLike, overrides: Overrides = None) -> Scenario:
     elif isinstance(scenario, Mapping):
         document = written(dict(scenario))
     else:
-        document = _read(find(scenario))
+        path = find(scenario)
+        case = is_case(path)
+        document = case_tables(path) if case else _read(path)
+        if path.parent != _PRESETS:
+            folder = path.parent
+    if isinstance(document.get("ocean"), str):
+        document["ocean"] = {"file": document["ocean"]}
+    if isinstance(ocean := document.get("ocean"), dict) and "file" in ocean:
+        document["ocean"] = _merged(_toolbox_ocean(ocean.pop("file"), folder), ocean)
     for key, value in changes:
-        if value is None:
-            require_known(key)
-        apply(document, key, value)
-    try:
-        return Scenario(Tables.model_validate(document))
-    except ValidationError as error:
-        raise explained(error) from None
+        if not key.startswith(_EOFS):
+            _change(document, key, _from_here(key, value), folder)
+    if case and "range" not in document.get("source", {}):
+        document.pop("source", None)
+    return _resolved(document, folder, [item for item in changes if item[0].startswith(_EOFS)])
 
 
 def is_case(path: Path) -> bool:
     """Whether a scenario's file is an Acoustics Toolbox case."""
     return path.suffix.lower() == ".env"
+
+
+def _toolbox_ocean(name: Any, folder: Path) -> dict[str, Any]:
+    with reading("ocean.file"):
+        return ocean_table(read_env(folder / Path(str(name)).expanduser()).ocean)
+
+
+def _merged(under: Any, over: Any) -> Any:
+    if not (isinstance(under, dict) and isinstance(over, dict)):
+        return over
+    return under | {key: _merged(under.get(key), value) for key, value in over.items()}
+
+
+def _from_here(key: str, value: Any) -> Any:
+    """A path given as an override, made absolute if it names something in the working folder."""
+    if key.rpartition(".")[2] not in _PATH_KEYS:
+        return value
+    if isinstance(value, list):
+        return [_from_here(key, item) if isinstance(item, str) else item for item in value]
+    if isinstance(value, str) and (os.path.lexists(value) or glob.glob(value)):  # noqa: PTH207
+        return str(Path(value).absolute())
+    return value
+
+
+def _change(document: dict[str, Any], key: str, value: Any, folder: Path) -> None:
+    if value is None:
+        require_known(key)
+    if key == "ocean" and isinstance(value, str):
+        value = _toolbox_ocean(value, folder)
+    if key == "ocean.file" and value is not None:
+        for name, item in _toolbox_ocean(value, folder).items():
+            apply(document, f"ocean.{name}", item)
+    else:
+        apply(document, key, value)
+
+
+def _checked(document: dict[str, Any]) -> Tables:
+    try:
+        return Tables.model_validate(document)
+    except ValidationError as error:
+        raise explained(error) from None
+
+
+def _resolved(document: dict[str, Any], folder: Path, late: list[tuple[str, Any]]) -> Scenario:
+    """Read the files that `document` names. The `late` changes are to what those files give."""
+    if isinstance(version := document.get("version"), int) and version > VERSION:
+        raise InputError(f"version is {version}, which needs a newer Seaduct than this one")
+    ocean = document.get("ocean")
+    ocean = ocean if isinstance(ocean, dict) else {}
+    profiles = Profiles(ocean, folder)
+    if isinstance(ocean.get("bottom"), str):
+        path = (folder / Path(ocean["bottom"]).expanduser()).absolute()
+        ocean["bottom"] = str(path)
+        if path.suffix.lower() == ".bty":
+            with reading("ocean.bottom"):
+                bottom = read_bty(path)
+            ocean["bottom"] = rows(bottom.range, bottom.depth)
+    tables = _checked(document)
+    with reading("ocean.bottom, around array.moorings"):
+        floor = Floor(tables)
+    draft = Scenario(tables, floor)
+    feasibility.check_rows(draft)
+    extremes = bottom_extremes(draft)
+    profiles.complete(draft.water.stated, min(max(extremes.deepest, 0.1), MAX_DEPTH))
+    for key, value in late:
+        apply(document, key, value)
+    scenario = Scenario(_checked(document), floor)
+    feasibility.check(scenario, extremes)
+    return scenario

@@ -1,6 +1,9 @@
 """A scenario as a prior: its numbers by key, draws of them, and the ocean that a draw makes."""
 
+import hashlib
 import json
+import math
+import pathlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -13,24 +16,11 @@ from seaduct.scenarios import fields
 from seaduct.scenarios.distributions import Distribution, Index, Uniform
 from seaduct.scenarios.floor import Floor, Path
 from seaduct.scenarios.schema import Tables
-from seaduct.scenarios.streams import uniforms
+from seaduct.scenarios.streams import generator, uniforms
 from seaduct.scenarios.water import Values, Water
 
-_LABELS = {
-    "source.range": "range",
-    "source.depth": "source_depth",
-    "source.speed": "source_speed",
-    "source.level": "source_level",
-    "ocean.bottom": "bottom_depth",
-    "ocean.seed": "ocean_seed",
-}
-MAX_REDRAWS = 1000
-
-
-def label(key: str) -> str:
-    """The name under which a dataset stores the value of a key: `ocean.seabed.speed` is
-    `seabed_speed`, and `source.range` is `range`."""
-    return _LABELS.get(key) or key.partition(".")[2].replace(".", "_")
+_HALF_SPACE = "speed", "density", "attenuation"
+MAX_REDRAWS = 5000
 
 
 @dataclass(frozen=True)
@@ -52,7 +42,7 @@ class Scenario:
     A scenario holds the content of the files that it names, so it can be sent to other machines.
     """
 
-    def __init__(self, tables: Tables) -> None:
+    def __init__(self, tables: Tables, floor: Floor | None = None) -> None:
         self.tables = tables
         self.engine = tables.engine
         self.ocean = tables.ocean
@@ -61,7 +51,8 @@ class Scenario:
         self.source = tables.source
         self.signal = tables.signal
         self.water = Water(tables.ocean)
-        self.floor = Floor(tables.ocean)
+        self.floor = floor or Floor(tables)
+        self.chart = self.floor.chart
         self.moorings = self.array.moorings if self.array else {}
         self.numbers: dict[str, Distribution] = dict(fields.numbers(tables))
         if self.moorings:
@@ -71,6 +62,9 @@ class Scenario:
         if self.ocean.bottom_relief.support[1] or self.ocean.internal_waves.support[1]:
             self.numbers["ocean.seed"] = Index(2**31)
         self.uncertain = {key: item for key, item in self.numbers.items() if not item.fixed}
+        self._depths = np.array(self.array.depths if self.array else [0.0])
+        along = (self._depths - self._depths.min()) / (np.ptp(self._depths) or 1)
+        self._bow = 4 * along * (1 - along)
         self._centre = {key: item.centre for key, item in self.numbers.items()}
 
     def to_dict(self) -> dict[str, Any]:
@@ -78,8 +72,25 @@ class Scenario:
         return dict(fields.written(self.tables))
 
     def attrs(self) -> dict[str, str]:
-        """What a dataset records of its scenario: `to_dict` as JSON."""
-        return {"scenario": json.dumps(self.to_dict())}
+        """What a dataset records of its scenario: `to_dict` as JSON, and a chart file's digest."""
+        document, digest = self.to_dict(), {}
+        if self.chart and isinstance(self.ocean.bottom, str):
+            document["ocean"]["bottom"] = pathlib.Path(self.ocean.bottom).name
+            grid = self.chart.latitude, self.chart.longitude, self.chart.depth
+            content = b"".join(part.tobytes() for part in grid)
+            digest["chart_sha256"] = hashlib.sha256(content).hexdigest()
+        return {"scenario": json.dumps(document), **digest}
+
+    def elements(self, values: Values, anchor_depth: float) -> tuple[Floats, Floats]:
+        """Each element's depth, and how much farther than the anchor it is from the source (m).
+
+        An element h above the anchor leans to h cos(tilt) above it and h sin(tilt) away from the
+        source. Bow adds the parabola 4 u (1 − u), where u runs from 0 to 1 between the ends.
+        """
+        height = anchor_depth - values["array.depth_offset"] - self._depths
+        tilt = math.radians(values["array.tilt"])
+        depth = self._depths + values["array.depth_offset"] + 2 * math.sin(tilt / 2) ** 2 * height
+        return depth, values["array.bow"] * self._bow + math.sin(tilt) * height
 
     def values(self, values: Values | None = None) -> dict[str, float]:
         """Every number by its key: as in `values`, or else at its centre."""
@@ -98,20 +109,41 @@ class Scenario:
             for key, item in self.numbers.items()
         }
 
-    def draws(self, count: int, seed: int = 0, start: int = 0) -> Iterator[Draw]:
-        """`count` samples from index `start`. Each depends only on the seed and its index."""
+    def rows(self, count: int, seed: int = 0, start: int = 0) -> Iterator[dict[str, float]]:
+        """The same as `columns`, a sample at a time."""
         columns = self.columns(count, seed, start)
         for row in np.array(list(columns.values())).T.tolist():
-            values = dict(zip(columns, row, strict=True))
-            path = self.path(values)
-            yield Draw(values, self._ocean(values, path), path, 0)
+            yield dict(zip(columns, row, strict=True))
+
+    def draws(self, count: int, seed: int = 0, start: int = 0) -> Iterator[Draw]:
+        """`count` samples from index `start`. Each depends only on the seed and its index.
+
+        A sample with no open path is drawn again, whole, and counts that in `redraws`.
+        """
+        for index, values in enumerate(self.rows(count, seed, start), start):
+            redraws = 0
+            while (path := self.open_path(values)) is None:
+                redraws += 1
+                if redraws > MAX_REDRAWS:
+                    raise InputError(f"source.range found no open water in {MAX_REDRAWS:,} draws")
+                for key, item in self.uncertain.items():
+                    values[key] = float(item.draw(generator(seed, f"{key} {redraws}", index)))
+            yield Draw(values, self._ocean(values, path), path, redraws)
+
+    def open_path(self, values: Values) -> Path | None:
+        """The path of a whole set of values; None if it leaves the chart, meets land or has its
+        source in the seabed."""
+        path = self.floor.path(values, values.get("source.range", 0.0))
+        return path if path and values.get("source.depth", 0) <= path.source_bottom_depth else None
 
     def path(self, values: Values | None = None) -> Path:
         """The bottom between the source and the receiver."""
         values = self.values(values)
-        path = self.floor.path(values, values.get("source.range", 1.0))
+        path = self.floor.path(values, values.get("source.range", 0.0))
         if path is None:
-            raise InputError("the path from the source to the receiver crosses land")
+            raise InputError(
+                "the path at this source.range and bearing meets land or leaves the chart"
+            )
         return path
 
     def ocean_at(self, values: Values | None = None) -> Ocean:
@@ -132,13 +164,13 @@ class Scenario:
             )
             for key in (f"ocean.seabed.layers.{i}" for i in range(len(self.ocean.seabed.layers)))
         ]
-        seabed = (values[f"ocean.seabed.{name}"] for name in ("speed", "density", "attenuation"))
+        speed, density, loss = (values[f"ocean.seabed.{name}"] for name in _HALF_SPACE)
         seawater = (values[f"ocean.seawater.{name}"] for name in ("temperature", "salinity", "ph"))
         waves = values["ocean.internal_waves"]
         return Ocean(
-            self.water.profile(values, values.get("source.range", 1.0)),
+            self.water.profile(values, values.get("source.range", 0.0)),
             path.bottom,
-            Seabed(*seabed, layers=layers),  # type: ignore[misc]
+            Seabed(speed, density, loss, layers),
             Absorption(*seawater)
             if self.ocean.absorption is True
             else values.get("ocean.absorption", 0.0),

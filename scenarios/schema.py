@@ -5,12 +5,13 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from seaduct.acoustics import Absorption, InternalWaves, Layer, Seabed
+from seaduct.acoustics import Absorption, InternalWaves, Seabed
 from seaduct.acoustics.ocean import MAX_DEPTH, WATER_SPEEDS
 from seaduct.acoustics.request import FREQUENCIES, MAX_RANGE
 from seaduct.scenarios.distributions import Distribution, Fixed, Normal
-from seaduct.scenarios.fields import Graded, Grid, Kind, Known, Number, Points, Table
+from seaduct.scenarios.fields import Graded, Grid, Known, Number, Points, Table
 from seaduct.scenarios.pair import PairTable, PulseTable
+from seaduct.scenarios.synthetic import SyntheticChart
 
 VERSION = 1
 ZERO = Fixed(0.0)
@@ -21,7 +22,7 @@ OneOrTwo = Distribution | tuple[Distribution, Distribution]
 _DEPTH = Number(0, MAX_DEPTH, "m")
 _WATER_DEPTH = Number(0.1, MAX_DEPTH, "m")
 _Metres = Annotated[Distribution, Number(-MAX_DEPTH, MAX_DEPTH, "m")]
-_Density = Annotated[Distribution, Number(check=lambda value: Seabed(1500, value))]
+_Density = Annotated[Distribution, Number(unit="g/cm³", check=lambda value: Seabed(1500, value))]
 _Profile = Annotated[Rows, Points(("depth", "speed"), (_DEPTH, Number(*WATER_SPEEDS, "m/s")))]
 
 
@@ -40,25 +41,29 @@ def _count(low: int, high: int) -> Any:
 class LayerTable(Table):
     """One item of `ocean.seabed.layers`."""
 
-    thickness: Annotated[Distribution, Number(check=lambda value: Layer(value, 1500, 1))]
-    speed: Annotated[OneOrTwo, Graded(check=_seabed_speed)]
+    thickness: Annotated[Distribution, _DEPTH]
+    speed: Annotated[OneOrTwo, Graded(unit="m/s", check=_seabed_speed)]
     density: _Density
-    attenuation: Annotated[OneOrTwo, Graded(check=_attenuation)] = ZERO
+    attenuation: Annotated[OneOrTwo, Graded(unit="dB per wavelength", check=_attenuation)] = ZERO
 
 
 class SeabedTable(Table):
     """`[ocean.seabed]`: a half-space, under layers listed from the top down."""
 
-    speed: Annotated[Distribution, Number(check=_seabed_speed)]
+    speed: Annotated[Distribution, Number(unit="m/s", check=_seabed_speed)]
     density: _Density
-    attenuation: Annotated[Distribution, Number(check=_attenuation)] = ZERO
+    attenuation: Annotated[Distribution, Number(unit="dB per wavelength", check=_attenuation)] = (
+        ZERO
+    )
     layers: Annotated[tuple[LayerTable, ...], Field(max_length=1000)] = ()
 
 
 class SeawaterTable(Table):
     """`[ocean.seawater]`: the water that absorbs."""
 
-    temperature: Annotated[Distribution, Number(check=Absorption)] = Fixed(Absorption().temperature)
+    temperature: Annotated[Distribution, Number(unit="°C", check=Absorption)] = Fixed(
+        Absorption().temperature
+    )
     salinity: Annotated[Distribution, Number(check=lambda value: Absorption(salinity=value))] = (
         Fixed(Absorption().salinity)
     )
@@ -83,12 +88,28 @@ class SectionTable(Table):
     profile: _Profile
 
 
-class _Bottom(Kind):
+class CastOptions(Table):
+    """The keys of `[ocean]` that say how to read its casts. They are spent once those are read."""
+
+    profile_columns: tuple[str, ...] | None = None
+    salinity: Annotated[float, Known(0, 45)] | None = None
+    latitude: Annotated[float, Known(-90, 90, "degrees")] | None = None
+    profile_index: Annotated[int, _count(1, 1_000_000)] | None = None
+    casts: Annotated[tuple[str, ...], Field(max_length=10_000)] = ()
+    eof_count: Annotated[int, _count(1, 100)] | None = None
+
+
+@dataclass(frozen=True)
+class _Bottom(Number):
     def __call__(self, value: Any) -> Any:
+        if isinstance(value, str):
+            return value
+        if isinstance(value, dict) and not value.keys().isdisjoint(SyntheticChart.model_fields):
+            return SyntheticChart.model_validate(value)
         if isinstance(value, list | tuple) and value and isinstance(value[0], list | tuple):
             along = Number(-MAX_RANGE, MAX_RANGE, "m")
             return Points(("range", "depth"), (along, _DEPTH))(value)
-        return _WATER_DEPTH(value)
+        return super().__call__(value)
 
 
 @dataclass(frozen=True)
@@ -108,8 +129,9 @@ class OceanTable(Table):
     thermocline_scale: Annotated[Distribution, _WATER_DEPTH] = Fixed(100.0)
     thermocline_slope: Annotated[Distribution, Number(-1000, 1000, "m/km")] = ZERO
     section: Annotated[tuple[SectionTable, ...], Field(max_length=10_000)] = ()
-    internal_waves: Annotated[Distribution, Number(check=InternalWaves)] = ZERO
-    bottom: Annotated[Distribution | Rows, _Bottom()]
+    internal_waves: Annotated[Distribution, Number(unit="m", check=InternalWaves)] = ZERO
+    bottom: Annotated[Distribution | Rows | SyntheticChart | str, _Bottom(0.1, MAX_DEPTH, "m")]
+    chart_positive: Literal["up", "down"] | None = None
     bottom_offset: _Metres = ZERO
     bottom_slope: Annotated[Distribution, Number(-45, 45, "degrees")] = ZERO
     bottom_relief: Annotated[Distribution, _DEPTH] = ZERO
@@ -150,7 +172,7 @@ class SourceTable(Table):
     speed: Annotated[Distribution, Number(0, 50, "m/s")] = ZERO
     spectrum: Literal["ship", "white", "flat"] = "ship"
     spectral_slope: Annotated[Distribution, Number(-24, 24, "dB per octave")] = Fixed(-3.0)
-    tonals: Annotated[Distribution, Number(0, 1000)] = Fixed(3.0)
+    tonals: Annotated[int, _count(0, 1000)] = 3
     level: Annotated[Distribution, Number(-100, 250, "dB")] = ZERO
 
 

@@ -70,17 +70,18 @@ class Water:
             Columns(f"ocean.section.{i}.profile", item.profile)
             for i, item in enumerate(ocean.section)
         ]
-        self.eofs = [
+        self.eofs: list[tuple[str, Floats, Floats]] = [
             (f"ocean.eofs.{i}.weight", *np.array(eof.shape).T) for i, eof in enumerate(ocean.eofs)
         ]
-        self._eof_depths = np.unique([row[0] for eof in ocean.eofs for row in eof.shape])
+        self.eof_depths = np.unique([row[0] for eof in ocean.eofs for row in eof.shape])
         self._from_receiver = ocean.range_from == "receiver"
 
     def profile(self, values: Values, distance: float) -> SoundSpeed | Section:
         """The sound speed between a source and a receiver `distance` (m) away."""
-        slope = values["ocean.thermocline_slope"] / 1000
+        slope = values["ocean.thermocline_slope"] / 1000 if distance else 0.0
         if len(self.stated) == 1 and not slope:
-            return self._varied(*self.stated[0](values), values, 0.0)
+            depth, speed = self.stated[0](values)
+            return self._varied(depth, speed, values, 0.0)
         ranges = distance - self.ranges[::-1] if self._from_receiver else self.ranges
         stated = self.stated[::-1] if self._from_receiver else self.stated
         nodes = ranges[ranges > 0]
@@ -100,7 +101,7 @@ class Water:
 
     def _varied(self, depth: Floats, speed: Floats, values: Values, sunk: float) -> SoundSpeed:
         if self.eofs:
-            depth, speed = _with_points(depth, speed, self._eof_depths)
+            depth, speed = _with_points(depth, speed, self.eof_depths)
             for key, at, change in self.eofs:
                 speed = speed + values[key] * np.interp(depth, at, change)
         if shift := values["ocean.thermocline_shift"] + sunk:
