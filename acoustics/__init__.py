@@ -1,6 +1,9 @@
 """The ocean as data, and the solvers that send sound through it."""
 
 from seaduct.acoustics.errors import InputError, UnsupportedError
+from seaduct.acoustics.field import ENGINES, green, green_values
+from seaduct.acoustics.impulse import impulse_response
+from seaduct.acoustics.normal_modes import modes
 from seaduct.acoustics.ocean import (
     Absorption,
     Bathymetry,
@@ -11,8 +14,10 @@ from seaduct.acoustics.ocean import (
     Section,
     SoundSpeed,
 )
+from seaduct.acoustics.rays import travel_times
 
 __all__ = [
+    "ENGINES",
     "Absorption",
     "Bathymetry",
     "InputError",
@@ -23,4 +28,9 @@ __all__ = [
     "Section",
     "SoundSpeed",
     "UnsupportedError",
+    "green",
+    "green_values",
+    "impulse_response",
+    "modes",
+    "travel_times",
 ]

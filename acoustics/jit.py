@@ -2,12 +2,13 @@
 
 Kernels are serial and release the GIL; Dask spreads them over cores. Compiled code is kept in the
 user's cache folder, so the install may be read-only. Its folder is named for the source of the
-kernel's module and of every module whose kernels that one imports, because Numba itself doesn't
-notice when a callee in another file changes.
+kernel's module and of all that it imports from Seaduct, because Numba itself doesn't notice when a
+callee or a constant in another file changes.
 """
 
 import hashlib
 import logging
+import re
 import sys
 from collections.abc import Callable
 from functools import cache
@@ -17,10 +18,10 @@ from typing import Any, TypeVar, cast
 import numba
 import platformdirs
 from numba.core import event
-from numba.core.dispatcher import Dispatcher
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+_IMPORT = re.compile(rb"^from (seaduct[\w.]+) import", re.MULTILINE)
 _OPTIONS: dict[str, Any] = {
     "nogil": True,
     "error_model": "numpy",
@@ -31,13 +32,17 @@ _OPTIONS: dict[str, Any] = {
 
 
 @cache
+def _source(module_name: str) -> bytes:
+    return Path(str(sys.modules[module_name].__file__)).read_bytes()
+
+
+@cache
 def _fingerprint(module_name: str) -> str:
-    module = sys.modules[module_name]
-    digest = hashlib.sha256(Path(str(module.__file__)).read_bytes() + Path(__file__).read_bytes())
-    imported = {item.__module__ for item in vars(module).values() if isinstance(item, Dispatcher)}
-    for name in sorted(imported - {module_name}):
-        digest.update(_fingerprint(name).encode())
-    return digest.hexdigest()[:16]
+    names = [module_name]
+    for name in names:
+        imported = (found.decode() for found in _IMPORT.findall(_source(name)))
+        names += sorted((set(imported) & sys.modules.keys()) - set(names))
+    return hashlib.sha256(b"".join(map(_source, names))).hexdigest()[:16]
 
 
 def _compile(function: Function, **options: Any) -> Function:
@@ -63,6 +68,11 @@ def kernel(function: Function) -> Function:
 def inline(function: Function) -> Function:
     """Compile a small helper that is always merged into its callers, so their loops vectorise."""
     return _compile(function, forceinline=True)
+
+
+def hot(function: Function) -> Function:
+    """Compile an inner loop that allocates nothing, so its arrays need no reference counts."""
+    return _compile(function, _nrt=False, no_cpython_wrapper=True)
 
 
 class _Announcer(event.Listener):

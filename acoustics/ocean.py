@@ -111,6 +111,19 @@ class Section(_Value):
             raise InputError("section profiles must each be a SoundSpeed")
         self._set(range=range, profiles=tuple(profiles))
 
+    def at(self, range: float) -> SoundSpeed:
+        """The profile at one range."""
+        place = float(np.interp(range, self.range, np.arange(self.range.size)))
+        before, after = self.profiles[math.floor(place)], self.profiles[math.ceil(place)]
+        if before == after:
+            return before
+        depth = np.union1d(before.depth, after.depth)
+        steps = [item.depth[1:][np.diff(item.depth) == 0] for item in (before, after)]
+        depth = np.union1d(depth, np.nextafter(np.concatenate(steps), 0))
+        return SoundSpeed(
+            depth, before.at(depth) + place % 1 * (after.at(depth) - before.at(depth))
+        )
+
 
 @dataclass(frozen=True, eq=False, init=False)
 class Bathymetry(_Value):
@@ -190,7 +203,7 @@ class Seabed(_Value):
     @classmethod
     def vacuum(cls, layers: Sequence[Layer] = ()) -> Self:
         """A pressure-release base, as a half-space so fast and light that none can tell."""
-        return cls(1e9, 1e-15, 0, layers)
+        return cls(1e9, 1e-24, 0, layers)
 
 
 @dataclass(frozen=True, eq=False, init=False)
@@ -275,3 +288,20 @@ class Ocean(_Value):
         if isinstance(self.bottom, Bathymetry):
             return self.bottom.at(range)
         return np.full(np.shape(range), self.bottom)
+
+    def profile_at(self, range: float) -> SoundSpeed:
+        """The profile at one range from the source, before internal waves move it."""
+        return self.profile.at(range) if isinstance(self.profile, Section) else self.profile
+
+    def is_level(self, reach: float) -> bool:
+        """Whether nothing changes between the source and a range of `reach`."""
+        if self.internal_waves and self.internal_waves.displacement:
+            return False
+        if isinstance(self.bottom, Bathymetry):
+            inside = self.bottom.range.clip(0, reach)
+            if np.ptp(self.bottom.at(np.append(inside, (0, reach)))):
+                return False
+        if isinstance(self.profile, Section):
+            used = self.profile.profiles[: int(self.profile.range.searchsorted(reach)) + 1]
+            return len(set(used)) == 1
+        return True

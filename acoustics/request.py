@@ -1,6 +1,6 @@
 """What every engine is asked: frequencies, one source and a grid of receivers, all checked."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -38,6 +38,13 @@ class Request:
     def farthest(self) -> float:
         """The longest horizontal distance to a receiver."""
         return float(self.range.max() + self.offset.max())
+
+    def by_depth(self) -> list["Request"]:
+        """One request for each depth, with its offset moved into its ranges."""
+        return [
+            replace(self, range=self.range + offset, depth=np.array([depth]), offset=np.zeros(1))
+            for depth, offset in zip(self.depth, self.offset, strict=True)
+        ]
 
 
 def frequencies(frequency: ArrayLike) -> Floats:

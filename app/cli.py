@@ -2,6 +2,7 @@
 
 import importlib
 import logging
+import os
 import pkgutil
 import sys
 from collections.abc import Sequence
@@ -21,6 +22,7 @@ def build() -> App:
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run one command. Bad input ends in a single line and exit status 1."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # workers, not threads, use the cores
     log = logging.getLogger("seaduct")
     log.setLevel(logging.INFO)
     log.handlers = [logging.StreamHandler()]

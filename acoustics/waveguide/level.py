@@ -1,0 +1,41 @@
+"""The engines for an ocean that is the same at every range."""
+
+import numpy as np
+
+from seaduct.acoustics.checks import Complexes
+from seaduct.acoustics.errors import UnsupportedError
+from seaduct.acoustics.ocean import Ocean, SoundSpeed
+from seaduct.acoustics.request import Request
+from seaduct.acoustics.waveguide.column import column, stops
+from seaduct.acoustics.waveguide.integration import integrated_field
+from seaduct.acoustics.waveguide.modal import modal_field
+from seaduct.acoustics.waveguide.survey import survey
+
+
+def level_field(
+    ocean: Ocean, profile: SoundSpeed, bottom: float, request: Request, engine: str
+) -> tuple[Complexes, str]:
+    """The field at ascending ranges, by `modes`, `wavenumber` or `auto`, and which were used."""
+    shift = np.abs(request.offset).max() / request.nearest
+    if shift > 0.1 or shift > 1e-5 * request.frequency.min() * request.nearest:
+        # The sums take an offset as small beside the range. Here each depth needs its own.
+        answers = [level_field(ocean, profile, bottom, one, engine) for one in request.by_depth()]
+        used = sorted({name for _, names in answers for name in names.split("+")})
+        return np.concatenate([field for field, _ in answers], axis=2), "+".join(used)
+    water = column(ocean, profile, bottom, request.frequency, request.farthest)
+    table = survey(water)
+    depths = stops(np.concatenate(([request.source_depth], request.depth)))
+    out = np.empty(request.shape, np.complex128)
+    left = np.ones(len(out), bool)
+    if engine != "wavenumber":
+        left = modal_field(water, table, depths, request.range, request.offset, out)
+    if not left.any():
+        return out, "modes"
+    if engine == "modes":
+        raise UnsupportedError(
+            f"modes can't give the field to 1% at {request.frequency[left][0]:g} Hz and "
+            f"{request.nearest:g} m in this ocean; use the engine auto or wavenumber"
+        )
+    for f in np.flatnonzero(left):
+        integrated_field(water, table, int(f), depths, request.range, request.offset, out[f])
+    return out, "wavenumber" if left.all() else "modes+wavenumber"

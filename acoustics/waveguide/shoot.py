@@ -1,0 +1,253 @@
+"""Carry solutions of the depth equation across the mesh, for eight wavenumbers at once.
+
+The state is (u, p), with p = u′/ρ. One solution is shot down from the surface and one up from the
+half-space. Each is stable until it has passed the depths where a mode lives, so they are joined at
+the node where both are largest, which may differ from lane to lane. States are kept near 1 by
+powers of two. Slabs are crossed by Ixaru's constant-perturbation method, to second order.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from seaduct.acoustics.jit import hot, inline
+from seaduct.acoustics.lanemath import larger, peak
+from seaduct.acoustics.simd import (
+    Lanes,
+    conjugate,
+    exponent,
+    fetch,
+    is_complex,
+    like,
+    nearest,
+    root,
+    size,
+    spread,
+    square,
+    stash,
+    two_to,
+    where,
+)
+from seaduct.acoustics.waveguide.mesh import (
+    SLOTS_A_NODE,
+    Mesh,
+)
+
+# Each node's slots: two states as (u, p, log₂ scale), then the slab's matrix and its x-derivative.
+_DOWN, _UP, _MATRIX, _SLOPE = 0, 3, 6, 10
+_JOINED = 14
+
+_MAX_PHASE = 8.0
+_SERIES = np.array(
+    [
+        [1 / (2**j * math.factorial(j) * math.prod(range(1, 2 * (j + m) + 2, 2))) for m in (2, 3)]
+        for j in range(20)
+    ]
+)
+
+
+@inline
+def _eta(z: Lanes, phase: float) -> tuple[Lanes, Lanes, Lanes, Lanes, Lanes]:
+    """Ixaru's functions ξ = cosh √z, η₀ = sinh √z / √z, and η₁ to η₃, where |√z| ≤ `phase`."""
+    halvings = 0
+    while phase > _MAX_PHASE:
+        z, phase, halvings = z * 0.25, phase * 0.5, halvings + 1
+    last = int(5 + 1.6 * phase)
+    eta2, eta3 = like(z, _SERIES[last, 0]), like(z, _SERIES[last, 1])
+    if is_complex(z):  # Goertzel's recurrence takes half the work of complex Horner
+        twice, modulus = 2.0 * like(spread(0.0), z), square(z)
+        a, b = spread(_SERIES[last, 0]), spread(_SERIES[last, 1])
+        old_a = old_b = spread(0.0)
+        for j in range(last - 1, 0, -1):
+            a, old_a = twice * a + (_SERIES[j, 0] - modulus * old_a), a
+            b, old_b = twice * b + (_SERIES[j, 1] - modulus * old_b), b
+        eta2 = z * a + (_SERIES[0, 0] - modulus * old_a)
+        eta3 = z * b + (_SERIES[0, 1] - modulus * old_b)
+    else:
+        for j in range(last - 1, -1, -1):
+            eta2, eta3 = eta2 * z + _SERIES[j, 0], eta3 * z + _SERIES[j, 1]
+    eta1 = z * eta3 + 5.0 * eta2
+    eta0 = z * eta2 + 3.0 * eta1
+    xi = z * eta1 + eta0
+    for _ in range(halvings):
+        eta3 = (xi * eta3 + 4.0 * eta0 * eta2 + 3.0 * eta1 * eta1) * (1 / 64)
+        eta2 = (xi * eta2 + 3.0 * eta0 * eta1) * (1 / 16)
+        eta1 = (xi * eta1 + eta0 * eta0) * 0.25
+        eta0, xi = xi * eta0, 2.0 * xi * xi - 1.0
+    return xi, eta0, eta1, eta2, eta3
+
+
+@inline
+def _keep(work: Any, slot: int, u: Lanes, p: Lanes, scale: Lanes) -> tuple[Lanes, Lanes, Lanes]:
+    power = exponent(size(u) + size(p))
+    factor = two_to(-power)
+    u, p, scale = u * factor, p * factor, scale + power
+    stash(work, slot, u)
+    stash(work, slot + 1, p)
+    stash(work, slot + 2, scale)
+    return u, p, scale
+
+
+@inline
+def _state(work: Any, slot: int, model: Lanes) -> tuple[Lanes, Lanes, Lanes]:
+    return fetch(work, slot, model), fetch(work, slot + 1, model), fetch(work, slot + 2, 0.0)
+
+
+@inline
+def _matrix(work: Any, slot: int, model: Lanes) -> tuple[Lanes, Lanes, Lanes, Lanes]:
+    a, b = fetch(work, slot, model), fetch(work, slot + 1, model)
+    return a, b, fetch(work, slot + 2, model), fetch(work, slot + 3, model)
+
+
+@inline
+def _grow(power: Lanes) -> Lanes:
+    return two_to(larger(power, -500.0))
+
+
+@hot
+def shoot(grid: Mesh, x: Lanes, gamma: Lanes, slopes: bool) -> None:
+    """Fill the work array with both solutions; with `slopes`, with what `splice` needs too."""
+    work = grid.work
+    real = like(spread(0.0), x)
+    high, low, aside = peak(real), -peak(-real), peak(size(x - real))
+    u, p, scale = _keep(work, _DOWN, like(x, 0.0), like(x, 1.0), spread(0.0))
+    for j in range(grid.slabs.size):
+        slab, at = grid.slabs[j], j * SLOTS_A_NODE
+        h2 = slab.thickness**2
+        z = (x - like(x, slab.mean)) * h2
+        reach = max(high - slab.mean.real, slab.mean.real - low) + aside + abs(slab.mean.imag)
+        xi, eta0, eta1, eta2, eta3 = _eta(z, math.sqrt(min(reach * h2, 1e30)))
+        tilt, bend, second = like(x, slab.tilt), like(x, slab.bend), like(x, slab.second)
+        mass, lightness = slab.mass, 1 / slab.mass
+        even, odd = xi - second * eta2, tilt * eta1
+        bent = bend * eta2
+        a, d = even - odd, even + odd
+        b = (eta0 - bent - second * eta3) * mass
+        c = (z * (eta0 + bent) - second * (eta1 + 7.0 * eta2)) * lightness
+        for i, entry in enumerate((a, b, c, d)):
+            stash(work, at + _MATRIX + i, entry)
+        u, p, scale = _keep(work, at + SLOTS_A_NODE + _DOWN, a * u + b * p, c * u + d * p, scale)
+        if slopes:  # dηₘ/dz = ηₘ₊₁ / 2
+            h2 *= 0.5
+            even, odd = eta0 - second * eta3, tilt * eta2
+            lower = xi + eta0 + bend * (eta1 - 3.0 * eta2) - second * (eta2 + 7.0 * eta3)
+            stash(work, at + _SLOPE, (even - odd) * h2)
+            stash(work, at + _SLOPE + 1, (eta1 - bend * eta3) * (mass * h2))
+            stash(work, at + _SLOPE + 2, lower * (lightness * h2))
+            stash(work, at + _SLOPE + 3, (even + odd) * h2)
+    at = grid.slabs.size * SLOTS_A_NODE
+    u, p, scale = _keep(work, at + _UP, like(x, grid.base_density), -gamma, spread(0.0))
+    for j in range(grid.slabs.size - 1, -1, -1):
+        at = j * SLOTS_A_NODE
+        a, b, c, d = _matrix(work, at + _MATRIX, x)
+        u, p, scale = _keep(work, at + _UP, d * u - b * p, a * p - c * u, scale)
+
+
+@hot
+def count(grid: Mesh, x: Lanes, gamma: Lanes) -> Lanes:
+    """After a real `shoot`: how many eigenvalues exceed x, by Sturm's count of the zeros of u.
+
+    A slab's change of sign gives the parity of its zeros. Its phase, and the quadrants of the
+    state at its two ends, give their number to well within one.
+    """
+    zeros, negative, quadrant = spread(0.0), spread(0.0), spread(0.25)
+    u = p = spread(0.0)
+    for j in range(grid.slabs.size):
+        slab = grid.slabs[j]
+        u, p, _ = _state(grid.work, (j + 1) * SLOTS_A_NODE + _DOWN, x)
+        turns = root(larger(slab.mean.real - x, 0.0)) * (slab.thickness / math.pi) + quadrant
+        quadrant = where(u * p < 0.0, 0.75, 0.25)
+        parity, negative = size((u < 0.0) - negative), u < 0.0
+        zeros += parity + 2.0 * nearest(0.5 * (turns - quadrant - parity))
+    return zeros + ((p * grid.base_density + gamma * u) * u < 0.0)
+
+
+@hot
+def _best_node(grid: Mesh, x: Lanes, top: float) -> Lanes:
+    """After `shoot`: the node where the depth Green's function is largest.
+
+    Slope counts too, in case u vanishes at every node. `top` is the largest ω²/c².
+    """
+    real = like(spread(0.0), x)
+    least = size(top - real)
+    best, over, node = spread(0.0), spread(1.0), spread(0.0)
+    for j in range(grid.slabs.size + 1):
+        slab = grid.slabs[min(j, grid.slabs.size - 1)]
+        u, p, _ = _state(grid.work, j * SLOTS_A_NODE + _DOWN, x)
+        v, q, _ = _state(grid.work, j * SLOTS_A_NODE + _UP, x)
+        steep = larger(least, real - slab.mean.real)
+        score = size(u) * size(v) * steep + size(p) * size(q) * slab.density**2
+        under = size(u * q - p * v) * steep * slab.density
+        better = score * over > best * under
+        best, over = where(better, score, best), where(better, under, over)
+        node = where(better, float(j), node)
+    return node
+
+
+@hot
+def splice(grid: Mesh, x: Lanes, top: float) -> tuple[Lanes, Lanes, Lanes]:
+    """After `shoot`: join the two solutions into one, for `joined` to read.
+
+    Returns u times the jump in p at the joint, which is zero at an eigenvalue; ∫u²/ρ dz above the
+    half-space; and the same integral weighted by the imaginary part of ω²/c².
+    """
+    work, node = grid.work, _best_node(grid, x, top)
+    u = p = v = q = like(x, 0.0)
+    down_scale = up_scale = spread(0.0)
+    for j in range(grid.slabs.size + 1):
+        here = size(node - j) < 0.5
+        a, b, scale = _state(work, j * SLOTS_A_NODE + _DOWN, x)
+        u, p, down_scale = where(here, a, u), where(here, b, p), where(here, scale, down_scale)
+        a, b, scale = _state(work, j * SLOTS_A_NODE + _UP, x)
+        v, q, up_scale = where(here, a, v), where(here, b, q), where(here, scale, up_scale)
+    weight = size(top - x)
+    overlap = weight * u * conjugate(v) + p * conjugate(q)
+    lengths = (weight * square(u) + square(p)) / (weight * square(v) + square(q))
+    match = overlap * root(lengths / (square(overlap) + 1e-300))
+    mismatch = match * (u * q - p * v)
+
+    norm = loss = like(x, 0.0)
+    for j in range(grid.slabs.size + 1):
+        at = j * SLOTS_A_NODE
+        below = node < j
+        a, b, scale = _state(work, at + _DOWN, x)
+        c, d, other = _state(work, at + _UP, x)
+        factor = where(below, match, 1.0) * _grow(
+            where(below, other - up_scale, scale - down_scale)
+        )
+        v, q = where(below, c, a) * factor, where(below, d, b) * factor
+        stash(work, at + _JOINED, v)
+        stash(work, at + _JOINED + 1, q)
+        if j:  # (u ∂p/∂x − p ∂u/∂x)′ = u²/ρ
+            a, b, c, d = _matrix(work, at - SLOTS_A_NODE + _SLOPE, x)
+            share = v * (c * u + d * p) - q * (a * u + b * p)
+            norm += share
+            loss += share * grid.slabs[j - 1].mean.imag
+        u, p = v, q
+    return mismatch, norm, loss
+
+
+@inline
+def joined(grid: Mesh, node: int, model: Lanes) -> tuple[Lanes, Lanes]:
+    """After `splice`: u and p at a node."""
+    at = node * SLOTS_A_NODE + _JOINED
+    return fetch(grid.work, at, model), fetch(grid.work, at + 1, model)
+
+
+@inline
+def inverse_wronskian(grid: Mesh, source: int, model: Lanes) -> Lanes:
+    """After `shoot`: the factor that `response` needs for a source at this node."""
+    u, p, _ = _state(grid.work, source * SLOTS_A_NODE + _DOWN, model)
+    v, q, _ = _state(grid.work, source * SLOTS_A_NODE + _UP, model)
+    return 1.0 / (p * v - u * q)
+
+
+@inline
+def response(grid: Mesh, source: int, node: int, factor: Lanes) -> Lanes:
+    """After `shoot`: the depth Green's function Σ ψ(source) ψ(node) / (x − xₘ)."""
+    mine, other = (_DOWN, _UP) if node < source else (_UP, _DOWN)
+    u, _, scale = _state(grid.work, node * SLOTS_A_NODE + mine, factor)
+    _, _, at_source = _state(grid.work, source * SLOTS_A_NODE + mine, factor)
+    v, _, _ = _state(grid.work, source * SLOTS_A_NODE + other, factor)
+    return u * v * factor * _grow(scale - at_source)
