@@ -22,7 +22,7 @@ def compression(depth: ArrayLike) -> Floats:
     These are the depth terms of Mackenzie (1981), and hardly depend on temperature or salinity.
     """
     depth = np.asarray(depth, dtype=float)
-    return depth * (1.630e-2 + 1.675e-7 * depth)
+    return np.asarray(depth * (1.630e-2 + 1.675e-7 * depth))
 
 
 def extend_profile(profile: SoundSpeed, bottom: float, quiet: bool = False) -> SoundSpeed:

@@ -4,6 +4,7 @@ import csv
 import re
 from collections import Counter
 from dataclasses import dataclass
+from functools import cached_property
 
 from seaduct.scenarios.readers.cells import GAPS, decimal_marks, is_number, is_value
 
@@ -123,61 +124,98 @@ def _stop(text: str, start: int, separator: str) -> int:
     return stop
 
 
+@dataclass(frozen=True)
+class _Rows:
+    """What the table's rows look like."""
+
+    separator: str
+    numeric: tuple[int, ...]
+    examples: list[list[str]]
+
+    @cached_property
+    def width(self) -> int:
+        return max(map(_used, self.examples))
+
+    @cached_property
+    def text_first(self) -> bool:
+        return not is_value(self.examples[0][0]) and self.examples[0][0] not in GAPS
+
+    def cells(self, line: str) -> list[str]:
+        """The line's cells, if it is as wide as a row and is no comment."""
+        cells = split(line, self.separator)
+        comment = COMMENT.match(line) and (not self.text_first or re.match(r"\s*\W+\s", line))
+        fits = len(cells) >= self.width and _used(cells) <= len(self.examples[0])
+        return cells if fits and not comment else []
+
+    def clean(self, line: str) -> bool:
+        """Whether the line is a row with numbers, and nothing but gaps, where rows have them."""
+        cells = self.cells(line)
+        values = [cells[at] for at in self.numeric if cells[at] not in GAPS] if cells else []
+        return bool(values) and all(map(is_number, values))
+
+    def mistyped(self, line: str) -> bool:
+        """Whether the line has digits or gaps wherever rows have numbers."""
+        cells = split(line, self.separator)
+        return len(cells) >= self.width and all(
+            cells[at] in GAPS or re.search(r"\d", cells[at]) for at in self.numeric
+        )
+
+    def possible(self, line: str) -> bool:
+        """Whether the line would be a row, if there were a header above it."""
+        cells = split(line, self.separator)
+        if COMMENT.match(line) or not (any(map(is_value, cells)) or set(cells) <= GAPS):
+            return False
+        wide = self.width > 2 and self.separator != SPACES and bool(self.cells(line))
+        return wide or is_value(cells[0]) or self.mistyped(line)
+
+
+def _rows(lines: list[str]) -> _Rows | None:
+    """The separator that finds the most numbers in the last of these lines, and their rows."""
+    lines = [line for line in lines if re.search(r"\d", line)]
+    lines = ([line for line in lines if not COMMENT.match(line)] or lines)[-60:]
+    found = {separator: _pattern(lines, separator) for separator in ("\t", ";", "|", ",", SPACES)}
+    separator = max(found, key=lambda mark: found[mark][0] / (5 if mark == SPACES else 1))
+    if separator == "\t" and _lined_up(lines):
+        separator = SPACES
+    score, numeric, examples = found[separator]
+    return _Rows(separator, numeric, examples) if score else None
+
+
+def _decimal(cells: list[str], separator: str) -> str | None:
+    """The decimal mark: as the numbers prove it, or else as is usual with the separator."""
+    if marks := decimal_marks(cells):
+        return min(marks)
+    if separator == ";":
+        return None if "." in "".join(cells) else ","
+    return "." if separator == "," else None
+
+
 def find_layout(text: str) -> Layout | None:
     """The layout of the table in `text`, or None if it has no row of numbers."""
     head = text[:HEAD].split("\n")
-    tail = text[-TAIL:].split("\n")[len(text) > TAIL :]
-    with_digits = [line for line in tail if re.search(r"\d", line)]
-    sample = ([line for line in with_digits if not COMMENT.match(line)] or with_digits)[-60:]
-
-    found = {separator: _pattern(sample, separator) for separator in ("\t", ";", "|", ",", SPACES)}
-    separator = max(found, key=lambda mark: found[mark][0] / (5 if mark == SPACES else 1))
-    if separator == "\t" and _lined_up(sample):
-        separator = SPACES
-    _, numeric, rows = found[separator]
-    if not numeric:
+    rows = _rows(text[-TAIL:].split("\n")[len(text) > TAIL :]) or _rows(head[:200])
+    first = next((at for at, line in enumerate(head) if rows and rows.clean(line)), None)
+    if rows is None or first is None:
         return None
-    width = max(map(_used, rows))
-    text_first = not is_value(rows[0][0]) and rows[0][0] not in GAPS
 
-    def row(line: str) -> list[str]:
-        """The line's cells, if it is as wide as a row."""
-        cells = split(line, separator)
-        comment = COMMENT.match(line) and (not text_first or re.match(r"\s*\W+\s", line))
-        return cells if not comment and len(cells) >= width >= _used(cells) else []
-
-    def clean(cells: list[str]) -> bool:
-        values = [cells[at] for at in numeric if cells[at] not in GAPS] if cells else []
-        return bool(values) and all(map(is_number, values))
-
-    first = next((at for at, line in enumerate(head) if clean(row(line))), None)
-    if first is None:
-        return None
     # Rows just above the first clean one may be faulty, and must not pass for titles.
-    above = [at for at in range(first) if re.search(r"\w", head[at])]
-    faulty = []
-    while above and (cells := split(head[above[-1]], separator)) and any(map(is_value, cells)):
-        typed = len(cells) >= width and all(re.search(r"\d|^$", cells[at]) for at in numeric)
-        if COMMENT.match(head[above[-1]]) or not (is_value(cells[0]) or typed):
-            break
-        faulty.append((above.pop(), typed and bool(row(head[first]))))
-    header, units = _header([head[at] for at in above[:-30:-1]], separator, width)
-    first = min([first, *(at for at, typed in faulty if header or typed)])
+    above, doubtful = [at for at in range(first) if re.search(r"\w", head[at])], []
+    while above and rows.possible(head[above[-1]]):
+        doubtful.append(above.pop())
+    header, units = _header([head[at] for at in above[:-30:-1]], rows.separator, rows.width)
+    first = min([first, *(at for at in doubtful if header or rows.mistyped(head[at]))])
 
     misfit = head[above[-1]].strip() if above and not header else ""
     start = sum(len(line) + 1 for line in head[:first])
-    near = [cell for line in head[first : first + 200] for cell in row(line)]
-    marks = decimal_marks([*near, *(cell for cells in rows for cell in cells)])
-    if not marks and separator in ",;" and not (separator == ";" and "." in "".join(near)):
-        marks = {"." if separator == "," else ","}
+    near = [*map(rows.cells, head[first : first + 200]), *rows.examples]
     return Layout(
-        separator,
-        min(marks, default=None),
-        max(width, _used(header)),
+        rows.separator,
+        _decimal([cell for cells in near for cell in cells], rows.separator),
+        max(rows.width, _used(header)),
         header,
         units,
         start,
-        _stop(text, start, separator),
-        text_first,
-        misfit if re.fullmatch(r"[^\d]+", misfit) and len(split(misfit, separator)) > 1 else "",
+        _stop(text, start, rows.separator),
+        rows.text_first,
+        misfit if re.fullmatch(r"\D+", misfit) and len(split(misfit, rows.separator)) > 1 else "",
     )

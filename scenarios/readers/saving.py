@@ -104,7 +104,7 @@ def write_table(
     NaN is an empty cell and times are ISO 8601. Text that a spreadsheet would run as a formula
     gets a leading apostrophe, which `read_table` takes off again.
     """
-    arrays = [_array(columns[name]) for name in columns]
+    arrays = [_array(column) for _, column in columns.items()]
     with replacing(path, inputs) as temporary, temporary.open("w", encoding="utf-8") as file:
         file.write(",".join(map(_text, columns)) + "\n")
         for start in range(0, max(map(len, arrays), default=0), _BLOCK):

@@ -207,7 +207,7 @@ class Table:
 
     def _check_widths(self, filled: NDArray[np.bool_]) -> None:
         """Refuse a row whose cells may have slid into the wrong columns."""
-        for row in np.flatnonzero(filled[:, self.width :].any(axis=1)):
+        for row in np.flatnonzero(filled[:, self.width :].any(axis=1)).tolist():
             raise InputError(f"{self.where(row)}: {self._too_many}")
         short = np.flatnonzero(~filled[:-1, self.width - 1])
         if self._layout.separator == SPACES and self.width > 2 and short.size:

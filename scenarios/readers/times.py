@@ -1,6 +1,5 @@
 """Times from text, in UTC."""
 
-import re
 from collections.abc import Callable
 from typing import Any
 
@@ -46,14 +45,14 @@ def to_times(cells: NDArray[Any], where: Callable[[int], str]) -> Times:
         first, second = dates[0].astype(int), dates[2].astype(int)
         day_first = (first > 12).any() or ((dates[1] == ".").all() and (second <= 12).all())
         if not day_first and (second <= 12).all() and (first != second).any():
-            row = int((first != second).idxmax())
+            row = int(dates.index[first != second][0])
             raise InputError(
                 f"{where(row)}: {cells[row]!r} may have the day or the month first; "
                 "write dates as year-month-day"
             )
         rest = rest.str.replace(_YEAR_LAST, r"\4-\3-\1" if day_first else r"\4-\1-\3", regex=True)
     rest = rest.str.replace(r"\s*(?:UTC|GMT)\s*", "", regex=True)
-    rest = rest.where([bool(re.search(_FULL_DATE, cell)) for cell in rest])
+    rest = rest.where(rest.str.contains(_FULL_DATE))
     result[rest.index] = parse(rest, "ISO8601")
     rest = rest[np.isnat(result[rest.index])]
     result[rest.index] = parse(rest, "mixed")

@@ -15,7 +15,7 @@ _BAD_QUALITY = (b"3", b"4")
 
 def _profile(file: Any, at: int, source: str) -> Samples:
     adjusted = "DATA_MODE" in file.variables and file["DATA_MODE"][at].tobytes() in (b"A", b"D")
-    values, flagged = {}, False
+    values, flagged = {}, np.zeros(file["PRES"].shape[1], dtype=bool)
     for quantity, name in _VARIABLES.items():
         if adjusted and f"{name}_ADJUSTED" in file.variables:
             name += "_ADJUSTED"
@@ -30,7 +30,7 @@ def _profile(file: Any, at: int, source: str) -> Samples:
         "Argo",
         {name: column[levels] for name, column in values.items()},
         latitude=None if np.ma.is_masked(latitude) else float(latitude),
-        faults={"flagged as bad": (levels & flagged)[levels]},
+        faults={"flagged as bad": flagged[levels]},
     )
 
 

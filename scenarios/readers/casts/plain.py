@@ -132,7 +132,7 @@ def read_plain(text: str, source: str, names: Sequence[str] | None = None) -> li
         if key in (name + end for name in used for end in ("qc", "flagw"))
     ]
     if flags:
-        samples.faults["flagged as bad"] = np.isin(flags, _BAD_QUALITY).any(axis=0)
+        samples.faults["flagged as bad"] = np.isin(flags, _BAD_QUALITY).sum(axis=0) > 0
     if samples.latitude is None and "latitude" in keys:
         samples.latitude = stated_latitude(f"latitude={table.text(keys.index('latitude'))[0]}")
     return _arrange(samples)

@@ -55,5 +55,5 @@ def read_seabird(text: str, source: str) -> list[Samples]:
     columns = find_columns([name for _, name, _ in labels], units)
     values = gather(source, columns, lambda at: rows[:, at])
     marks = [at for at, (code, _, _) in enumerate(labels) if code.strip().lower() == "flag"]
-    faults = {"flagged as bad": np.isnan(rows[:, marks]).any(axis=1)}
+    faults = {"flagged as bad": np.isnan(rows[:, marks].sum(axis=1))}
     return [Samples(source, "Sea-Bird", values, True, stated_latitude(header), faults)]

@@ -68,6 +68,9 @@ def read_sippican(text: str, source: str) -> list[Samples]:
     if "status" in table:
         errors = [not status.endswith("0") for status in table.text("status")]
         samples.faults["flagged as bad"] = np.array(errors)
+    if "conductivity" in table and "salinity" in table:
+        lost = (table.numbers("conductivity") == 0) | (table.numbers("salinity") == 0)
+        samples.faults["where the signal was lost"] = lost
     if {"depth", "temperature"} <= set(samples.values):
         _check_drop(samples)
     return [samples]

@@ -16,7 +16,7 @@ DEGREE = 111_195.0
 def wrap(longitude: ArrayLike, centre: float) -> Floats:
     """Each longitude, moved by whole turns to within 180° of `centre`."""
     longitude = np.asarray(longitude, dtype=float)
-    return longitude - 360 * np.rint((longitude - centre) / 360)
+    return np.asarray(longitude - 360 * np.rint((longitude - centre) / 360))
 
 
 def _cell(axis: Floats, values: Floats) -> tuple[np.ndarray, Floats]:

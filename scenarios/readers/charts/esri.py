@@ -85,7 +85,7 @@ def open_esri(path: Path) -> Grid:
         return values
 
     def sample() -> Floats:
-        cells = []
+        cells: list[str] = []
         with path.open("rb") as file:
             for place in np.linspace(0, path.stat().st_size, 300, endpoint=False):
                 file.seek(int(place))

@@ -127,7 +127,8 @@ def read_environment(records: Records) -> Environment:
     if law == "F":
         volume = Absorption(*records.numbers("temperature, salinity and pH", 3)[:3])
 
-    row, media, roughness = np.array([0, 1500, 0, 1, 0.0]), [], []
+    row, roughness = np.array([0, 1500, 0, 1, 0.0]), []
+    media: list[Floats] = []
     for number in range(1, count + 1):
         rows, sigma = _medium(records, number, row)
         if media and abs(rows[0, DEPTH] - row[DEPTH]) > 1e-4:

@@ -35,7 +35,7 @@ def per_wavelength(environment: Environment, rows: Floats) -> Floats:
     loss, wavelength = rows[..., LOSS], rows[..., SPEED] / environment.frequency
     if environment.unit == "Q":
         return np.divide(math.pi * DB_PER_NEPER, loss, out=np.zeros_like(loss), where=loss != 0)
-    scales = {
+    scales: dict[str, Floats | float] = {
         "W": 1.0,
         "F": rows[..., SPEED] / 1000,
         "N": DB_PER_NEPER * wavelength,
@@ -97,10 +97,8 @@ def level_ocean(environment: Environment, notes: set[str]) -> Ocean:
 
     def is_water(rows: Floats) -> bool:
         alike = (rows[0, [DENSITY, LOSS]] == first[-1, [DENSITY, LOSS]]).all()
-        return (
-            alike
-            and WATER_SPEEDS[0] <= min(rows[:, SPEED]) <= max(rows[:, SPEED]) <= WATER_SPEEDS[1]
-        )
+        low, high = WATER_SPEEDS
+        return bool(alike and low <= rows[:, SPEED].min() and rows[:, SPEED].max() <= high)
 
     water = [first, *takewhile(is_water, environment.media[1:])]
     rows = np.vstack(water)
