@@ -16,6 +16,7 @@ Length = Annotated[Distribution, Number(0, 100_000, "m")]
 Delay = Annotated[Distribution, Number(0, 0.05, "s")]
 Sink = Annotated[Distribution, Number(-10, 10, "m/s")]
 
+DELAYS = ("tau_1r1", "tau_21", "tau_2r2")
 # Significant wave height (m) at the top of each sea state, from 0 to 8.
 WAVE_HEIGHTS = (0.0, 0.1, 0.4, 1.2, 2.5, 4.0, 6.0, 9.0, 14.0)
 
@@ -24,6 +25,11 @@ def roughness(sea_state: ArrayLike) -> Floats:
     """The RMS height (m) of the surface, which is a quarter of the significant wave height."""
     states = np.asarray(sea_state, dtype=float)
     return np.asarray(np.interp(states, range(len(WAVE_HEIGHTS)), WAVE_HEIGHTS) / 4)
+
+
+def folded(bearing: Floats) -> Floats:
+    """Degrees from ahead on either side, from 0 to 180: a pair can't tell left from right."""
+    return np.abs((bearing + 180) % 360 - 180)
 
 
 class PairTable(Table):

@@ -12,7 +12,7 @@ from seaduct.localize.pair.draws import Prior
 from seaduct.localize.pair.likelihood import PING_COLUMNS, Sea
 from seaduct.scenarios import Distribution, Scenario
 from seaduct.scenarios.distributions import NORMAL_CUT
-from seaduct.scenarios.pair import roughness
+from seaduct.scenarios.pair import folded, roughness
 
 LEAST_ERROR = 1e-6  # s: a stated error of zero counts as this
 _PROBABILITIES = (np.arange(200) + 0.5) / 200
@@ -38,11 +38,6 @@ def _cells(number: Distribution, low: float, high: float) -> tuple[list[float], 
     if high - low < 2 * _EXACT:
         return [max(high - _EXACT, 0), high + _EXACT], np.ones(_CELLS)
     return [low, high], np.diff(number.cdf(np.linspace(low, high, _CELLS + 1)))
-
-
-def folded(bearing: Floats) -> Floats:
-    """Degrees from ahead on either side, from 0 to 180: a pair can't tell left from right."""
-    return np.abs((bearing + 180) % 360 - 180)
 
 
 def _bearing_cells(number: Distribution) -> tuple[list[float], Floats]:

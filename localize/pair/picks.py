@@ -20,6 +20,7 @@ from seaduct.localize.pair.likelihood import (
     TAU_21,
 )
 from seaduct.localize.pair.model import LEAST_ERROR, Model
+from seaduct.scenarios.pair import DELAYS
 from seaduct.scenarios.readers import read_table
 from seaduct.scenarios.readers.times import Times, to_times
 
@@ -29,7 +30,6 @@ if TYPE_CHECKING:
 
 PicksLike: TypeAlias = "str | os.PathLike[str] | Mapping[str, Any] | pd.DataFrame | xr.Dataset"
 
-DELAYS = ("tau_1r1", "tau_21", "tau_2r2")
 MEASURED = (*DELAYS, "depth_1", "depth_2")
 MAX_STATION = 100_000
 _UNITS = {
