@@ -108,7 +108,9 @@ def _station(
         waves = 2 * roughness(values["pair.sea_state"]) * steepness
         errors[::2] = np.hypot(values["pair.surface_error"], waves)
         noise = rng.standard_normal((7, pings))
-        sensors = values["pair.depth_error"] * noise[3:5] + values["pair.depth_bias"] * noise[5:, :1]
+        sensors = (
+            values["pair.depth_error"] * noise[3:5] + values["pair.depth_bias"] * noise[5:, :1]
+        )
         return {
             "time": seconds,
             **dict(zip(DELAYS, delays + errors * noise[:3], strict=True)),

@@ -1,5 +1,6 @@
 """Find sources from what the hydrophones heard."""
 
 from seaduct.localize.pair.locate import METHODS, locate
+from seaduct.localize.pair.planning import expected_error
 
-__all__ = ["METHODS", "locate"]
+__all__ = ["METHODS", "expected_error", "locate"]

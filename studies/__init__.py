@@ -1,1 +1,5 @@
-"""Experiments that run a scenario many times."""
+"""Studies that simulate a scenario to answer a question about it."""
+
+from seaduct.studies.coverage import Coverage, coverage
+
+__all__ = ["Coverage", "coverage"]

@@ -35,6 +35,13 @@ METHODS: dict[str, Method] = {"posterior": posterior.solve, "gauss-markov": gaus
 _log = logging.getLogger(__name__)
 
 
+def find_method(name: str) -> Method:
+    """The method of that name."""
+    if name not in METHODS:
+        raise InputError(f"there is no method {name!r}; {hint(name, list(METHODS))}")
+    return METHODS[name]
+
+
 def locate(
     scenario: ScenarioLike,
     picks: PicksLike,
@@ -57,8 +64,7 @@ def locate(
     """
     import pandas as pd
 
-    if method not in METHODS:
-        raise InputError(f"there is no method {method!r}; {hint(method, list(METHODS))}")
+    solve = find_method(method)
     inputs = [item for item in (scenario, picks) if isinstance(item, str | os.PathLike)]
     if out is not None:
         check_output(out, inputs)
@@ -70,7 +76,7 @@ def locate(
         whole = columns.labels("station") if "station" in columns else np.zeros(len(pings.time))
         pings = with_estimated_errors(pings, groups or stations(pings, whole)[1])
         model.roughness = 0.0  # the scatter includes the waves
-    result = METHODS[method](model, pings, groups, None)
+    result = solve(model, pings, groups, None)
 
     table: dict[str, Any] = {"time": pings.time}
     if groups is not None:

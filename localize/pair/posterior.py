@@ -50,16 +50,30 @@ def _lattice() -> Floats:
     return points
 
 
-def shortest_interval(quantiles: Floats) -> Floats:
-    """The median and the shortest 95% interval, for each row of quantiles at `_LEVELS`.
+def summary(quantiles: Floats) -> Floats:
+    """The estimate and the 95% interval (quantity, 3), from quantiles at `_LEVELS`.
 
-    Unlike one with equal tails, this interval can hold a limit of the prior, such as the seabed.
+    Range and depth are the values of least expected relative error, which are medians weighted by
+    1 / value; bearing is the median. The interval is the one with equal tails, stretched to hold
+    the shortest one, since equal tails can never reach a limit such as the seabed.
     """
     steps = round(CONFIDENCE * (len(_LEVELS) - 1))
-    rows = np.arange(len(quantiles))
-    low = (quantiles[:, steps:] - quantiles[:, :-steps]).argmin(axis=1)
-    median = quantiles[:, len(_LEVELS) // 2]
-    return np.stack([median, quantiles[rows, low], quantiles[rows, low + steps]], axis=1)
+    tail = (len(_LEVELS) - 1 - steps) // 2
+    first = (quantiles[:, steps:] - quantiles[:, :-steps]).argmin(axis=1)
+    middles = (quantiles[:, 1:] + quantiles[:, :-1]) / 2
+    weights = 1 / np.maximum(middles, quantiles[:, tail, None] + 1e-9)
+    weights[BEARING] = 1
+    below = weights.cumsum(axis=1) - weights / 2
+    return np.array(
+        [
+            [
+                np.interp(weights[at].sum() / 2, below[at], middles[at]),
+                quantiles[at, min(first[at], tail)],
+                quantiles[at, max(first[at], tail) + steps],
+            ]
+            for at in range(3)
+        ]
+    )
 
 
 class _Solver:
@@ -99,7 +113,7 @@ class _Solver:
         if not misfit < _NO_FIT:
             return fixes.NO_FIT
         if echoes == 1:
-            _, low, high = shortest_interval(self.quantiles)[RANGE]
+            _, low, high = summary(self.quantiles)[RANGE]
             return OK if high < _ONE_ECHO_SPAN * low else fixes.ONE_ECHO
         return OK if echoes else fixes.NO_ECHO
 
@@ -209,7 +223,7 @@ def solve(
         if verdict in (OK, fixes.NO_ECHO, fixes.ONE_ECHO):
             known = slice(None) if verdict == OK else slice(BEARING, None)
             quantiles = solver.quantiles * [[1], [1], [180 / math.pi]]
-            result.values[row, known] = shortest_interval(quantiles)[known]
+            result.values[row, known] = summary(quantiles)[known]
             if truth is not None:
                 ranks = [
                     np.interp(t, q, _LEVELS) for t, q in zip(truth[row], quantiles, strict=True)
