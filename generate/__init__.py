@@ -4,5 +4,15 @@ from seaduct.generate.dataset import open_dataset
 from seaduct.generate.job import Block, Job, Variable
 from seaduct.generate.runner import run
 from seaduct.generate.scheduling import map_blocks
+from seaduct.generate.simulation import dataset_job, generate
 
-__all__ = ["Block", "Job", "Variable", "map_blocks", "open_dataset", "run"]
+__all__ = [
+    "Block",
+    "Job",
+    "Variable",
+    "dataset_job",
+    "generate",
+    "map_blocks",
+    "open_dataset",
+    "run",
+]

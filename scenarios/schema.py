@@ -1,15 +1,16 @@
 """The tables and keys of a scenario, as they stand once the files that it names are read."""
 
 from dataclasses import dataclass
+from reprlib import repr as brief
 from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from seaduct.acoustics import Absorption, InternalWaves, Seabed
+from seaduct.acoustics import ENGINES, Absorption, InternalWaves, Seabed
 from seaduct.acoustics.ocean import MAX_DEPTH, WATER_SPEEDS
 from seaduct.acoustics.request import FREQUENCIES, MAX_RANGE
 from seaduct.scenarios.distributions import Distribution, Fixed, Normal
-from seaduct.scenarios.fields import Graded, Grid, Known, Number, Points, Table
+from seaduct.scenarios.fields import Graded, Grid, Kind, Known, Number, Points, Table, hint
 from seaduct.scenarios.pair import PairTable, PulseTable
 from seaduct.scenarios.synthetic import SyntheticChart
 
@@ -186,11 +187,18 @@ class SignalTable(Table):
     pulse: PulseTable | None = None
 
 
+class _Engine(Kind):
+    def __call__(self, value: Any) -> Any:
+        if value not in list(ENGINES):
+            raise ValueError(f"{brief(value)} is unknown; {hint(str(value), list(ENGINES))}")
+        return value
+
+
 class Tables(Table):
     """A whole scenario."""
 
     version: Annotated[int, _count(1, VERSION)] = VERSION
-    engine: str = "auto"
+    engine: Annotated[str, _Engine()] = "auto"
     ocean: OceanTable
     array: ArrayTable | None = None
     pair: PairTable | None = None

@@ -1,0 +1,47 @@
+"""`seaduct generate`."""
+
+from typing import Annotated
+
+from cyclopts import App, Parameter
+
+from seaduct.app.commands.scenario import Settings
+
+
+def register(app: App) -> None:
+    @app.command
+    def generate(
+        scenario: str,
+        /,
+        *,
+        out: str,
+        samples: int,
+        seed: int = 0,
+        overrides: Settings = None,
+        workers: int | None = None,
+        scheduler: str | None = None,
+        progress: Annotated[bool, Parameter(show_default=False)] = True,
+    ) -> None:
+        """Simulate a labelled dataset from a scenario.
+
+        Run the same command again to resume one that was interrupted.
+
+        Parameters
+        ----------
+        scenario
+            A preset's name, a TOML file or an Acoustics Toolbox .env file.
+        out
+            The Zarr store to write: a path or an fsspec URL.
+        samples
+            How many samples to draw.
+        seed
+            The same seed gives the same bytes, whatever the workers.
+        workers
+            Local processes to use. By default one a core, if the job is long enough to gain.
+        scheduler
+            The address of a Dask scheduler to run on instead.
+        progress
+            Show progress.
+        """
+        from seaduct.generate import dataset_job, run
+
+        run(dataset_job(scenario, samples, seed, overrides), out, workers, scheduler, progress)

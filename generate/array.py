@@ -1,0 +1,115 @@
+"""Simulated spectra on a vertical array: pressure = Green's function × source + noise."""
+
+import math
+
+import numpy as np
+
+from seaduct.acoustics import InputError, UnsupportedError, green_values
+from seaduct.acoustics.checks import Complexes
+from seaduct.generate import spectra
+from seaduct.generate.job import Block, Job, Variable
+from seaduct.generate.labels import label_variables, labels, summary
+from seaduct.scenarios import Draw, Scenario
+from seaduct.scenarios.streams import generator
+
+MAX_SAMPLE_VALUES = 20_000_000
+MAX_COHERENCE_VALUES = 20_000_000
+_BLOCK_VALUES = 250_000
+_BLOCK_SAMPLES = 100
+_LEAST_BLOCKS = 16  # so that a few slow samples still spread over workers, and can be resumed
+
+
+class ArraySimulator:
+    """Makes any run of a scenario's samples. Each depends only on the seed and its index."""
+
+    def __init__(self, scenario: Scenario, seed: int) -> None:
+        signal = scenario.signal
+        if not scenario.array:
+            raise InputError("array is missing; a dataset needs [array] or [pair]")
+        if not scenario.source:
+            raise InputError("source.range is missing; a dataset needs it, and source.depth")
+        if not signal.frequencies:
+            raise InputError("signal.frequencies is missing; an array's dataset needs them")
+        self.scenario, self.seed, self.source = scenario, seed, scenario.source
+        self.frequency, self.depth = np.array(signal.frequencies), np.array(scenario.array.depths)
+        self.shape = signal.snapshots, self.frequency.size, self.depth.size
+        if (size := math.prod(self.shape)) > MAX_SAMPLE_VALUES:
+            raise UnsupportedError(
+                f"signal.snapshots, signal.frequencies and array.depths make {size:,} values a "
+                f"sample, and the limit is {MAX_SAMPLE_VALUES:,}"
+            )
+        self.mixing = None
+        if signal.snr and signal.noise == "surface":
+            if (size := self.frequency.size * self.depth.size**2) > MAX_COHERENCE_VALUES:
+                raise UnsupportedError(
+                    f"signal.noise = surface needs {size:,} coherences for this array and band, "
+                    f"and the limit is {MAX_COHERENCE_VALUES:,}"
+                )
+            speed = np.interp(self.depth, *scenario.water.stated[0](scenario.values())).mean()
+            self.mixing = spectra.mixing(
+                spectra.surface_coherence(self.frequency, self.depth, speed)
+            )
+
+    def __call__(self, start: int, count: int) -> Block:
+        """The variables of `count` samples from index `start`."""
+        draws = list(self.scenario.draws(count, self.seed, start))
+        pressure = np.empty((count, *self.shape), np.complex64)
+        sent = np.empty((count, *self.shape[:2]), np.complex64)
+        # Solving all the fields before the rest keeps each stage's code in the processor's cache.
+        fields = [self._field(index, draw) for index, draw in enumerate(draws, start)]
+        for row, (draw, (field, _)) in enumerate(zip(draws, fields, strict=True)):
+            sent[row], pressure[row] = self._heard(start + row, draw, field)
+        about = labels(self.scenario, draws) | {"engine": np.array([name for _, name in fields])}
+        return {"pressure": pressure, "source_spectrum": sent, **about}
+
+    def _field(self, index: int, draw: Draw) -> tuple[Complexes, str]:
+        values = draw.values
+        depth, offset = self.scenario.elements(values, draw.path.receiver_bottom_depth)
+        source_depth, distance = values["source.depth"], values["source.range"]
+        try:
+            field, engine = green_values(
+                draw.ocean,
+                self.frequency,
+                source_depth,
+                distance,
+                depth,
+                offset,
+                self.scenario.engine,
+            )
+        except InputError as error:
+            where = f"source.range = {distance:.6g}, source.depth = {source_depth:.4g}"
+            raise type(error)(f"sample {index} ({where}): {error}") from None
+        return field[:, 0], engine
+
+    def _heard(self, index: int, draw: Draw, field: Complexes) -> tuple[Complexes, Complexes]:
+        rng = generator(self.seed, "signal", index)
+        sent = spectra.source_spectrum(rng, self.source, draw.values, self.frequency, self.shape[0])
+        heard = sent[:, :, None] * field
+        if "signal.snr" in draw.values:
+            noise = spectra.gaussian(rng, *self.shape)
+            if self.mixing is not None:
+                noise = (self.mixing @ noise.transpose(1, 2, 0)).transpose(2, 0, 1)
+            power = np.vdot(heard, heard).real / heard.size
+            heard += math.sqrt(power * 10 ** (-draw.values["signal.snr"] / 10)) * noise
+        return sent, heard
+
+
+def array_job(scenario: Scenario, samples: int, seed: int) -> Job:
+    """The job that makes an array scenario's dataset."""
+    simulator = ArraySimulator(scenario, seed)
+    fitting = max(_BLOCK_VALUES // math.prod(simulator.shape), 1)
+    return Job(
+        simulator,
+        size=samples,
+        block=min(_BLOCK_SAMPLES, fitting, math.ceil(samples / _LEAST_BLOCKS)),
+        attrs={"kind": "array", "samples": samples, "seed": seed, **scenario.attrs()},
+        variables={
+            "pressure": Variable(("sample", "snapshot", "frequency", "element")),
+            "source_spectrum": Variable(("sample", "snapshot", "frequency")),
+            "frequency": Variable(("frequency",), {"units": "Hz"}),
+            "depth": Variable(("element",), {"units": "m"}),
+            **label_variables(scenario),
+        },
+        coordinates={"frequency": simulator.frequency, "depth": simulator.depth},
+        summarise=summary,
+    )

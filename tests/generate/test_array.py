@@ -1,0 +1,151 @@
+import json
+
+import numpy as np
+import pytest
+import xarray as xr
+from scipy.integrate import trapezoid
+
+from seaduct.acoustics import InputError, Ocean, Seabed, SoundSpeed, green
+from seaduct.generate import dataset_job, generate
+from seaduct.generate.spectra import source_spectrum, surface_coherence
+from seaduct.scenarios import load
+
+SMALL = {"ocean.bottom": 100, "signal.frequencies": [200, 260, 320], "array.depths.step": 11.25}
+
+
+def samples(count, **changes):
+    overrides = SMALL | {key.replace("__", "."): value for key, value in changes.items()}
+    return dataset_job("savex", count, 1, overrides).work(0, count)
+
+
+def test_a_sample_can_be_rebuilt_from_its_labels(tmp_path):
+    still = {"ocean.surface_warming": 0, "ocean.thermocline_shift": 0, "signal.snr": None}
+    moving = {"ocean.bottom_offset": {"uniform": [-2, 2]}, "array.bow": {"uniform": [-3, 3]}}
+    data = generate("savex", tmp_path / "d", 3, overrides=SMALL | still | moving)
+    profile = SoundSpeed(*np.transpose(json.loads(data.attrs["scenario"])["ocean"]["profile"]))
+    for i in range(3):
+        s = {name: data[name].values[i] for name in data.data_vars}
+        bottom = 100 + s["bottom_offset"]
+        seabed = Seabed(s["seabed_speed"], s["seabed_density"], s["seabed_attenuation"])
+        for j, depth in enumerate(data.depth.values):
+            height, tilt, u = bottom - depth, np.radians(s["tilt"]), j / 5
+            distance = s["range"] + height * np.sin(tilt) + 4 * u * (1 - u) * s["bow"]
+            place = s["source_depth"], distance, bottom - height * np.cos(tilt)
+            field = green(Ocean(profile, bottom, seabed), data.frequency, *place).values.ravel()
+            error = s["pressure"][0, :, j] - field * s["source_spectrum"][0]
+            assert (abs(error) < 0.01 * abs(s["pressure"][0]).max(1)).all()
+
+
+def test_the_dataset_has_the_fixed_schema(tmp_path):
+    generate("savex", tmp_path / "d", 5, seed=7, overrides=SMALL | {"signal.snapshots": 2})
+    data = xr.open_zarr(tmp_path / "d").load()
+    assert data.pressure.dims == ("sample", "snapshot", "frequency", "element")
+    assert (data.pressure.shape, data.pressure.dtype) == ((5, 2, 3, 6), np.complex64)
+    assert set(data.coords) == {"frequency", "depth"}
+    assert (data.attrs["format_version"], data.attrs["seed"], data.attrs["engine"]) == (
+        1,
+        7,
+        "modes",
+    )
+    keys = {variable.attrs.get("key") for variable in data.values()}
+    assert set(load("savex").uncertain) - keys == {"array.mooring"}
+    assert set(data.array.values) == {"vla1", "vla2"}
+    assert (data.flat_range == data.range).all()
+    assert (data.mean_bottom_depth == 100).all()
+    assert data.seabed_speed.units == "m/s"
+
+
+def test_a_smaller_dataset_is_the_start_of_a_larger_one(tmp_path):
+    small, large = (generate("savex", tmp_path / str(n), n, overrides=SMALL) for n in (7, 40))
+    xr.testing.assert_equal(small, large.isel(sample=slice(7)))
+    other = generate("savex", tmp_path / "other", 7, seed=1, overrides=SMALL)
+    assert not np.isin(other.range, large.range).any()
+
+
+@pytest.mark.parametrize("kind", ["white", "surface"])
+def test_noise_has_the_stated_level_and_coherence(kind):
+    options = {"signal__snapshots": 3000, "signal__noise": kind, "array__depths": [30, 31, 34]}
+    clean = samples(2, signal__snr=None, **options)["pressure"]
+    noisy = samples(2, signal__snr={"uniform": [-5, 15]}, **options)
+    noise = noisy["pressure"] - clean
+    signal_power, noise_power = ((abs(p) ** 2).mean((1, 2, 3)) for p in (clean, noise))
+    np.testing.assert_allclose(10 * np.log10(signal_power / noise_power), noisy["snr"], atol=0.15)
+    found = np.einsum("sfi,sfj->fij", noise[0], noise[0].conj()) / (3000 * noise_power[0])
+    surface = surface_coherence(np.array([200.0, 260, 320]), np.array([30.0, 31, 34]), 1501)
+    assert abs(found - (surface if kind == "surface" else np.eye(3))).max() < 0.07
+
+
+def test_surface_noise_is_a_sum_of_plane_waves_from_above():
+    depth, cosine = np.array([10, 10.0001, 12, 30]), np.linspace(0, 1, 20001)
+    waves = np.exp(-2j * np.pi * 400 / 1500 * np.outer(depth, cosine))
+    expected = trapezoid(2 * cosine * waves[:, None] * waves.conj(), cosine)
+    np.testing.assert_allclose(
+        surface_coherence(np.array([400.0]), depth, 1500)[0], expected, atol=1e-5
+    )
+
+
+def test_a_ship_has_its_level_its_slope_and_its_tonals():
+    scenario = load("savex", ["ocean.bottom=100", "source.level=20"])
+    frequency = np.array(scenario.signal.frequencies)
+    rng = np.random.default_rng(0)
+    power = abs(source_spectrum(rng, scenario.source, scenario.values(), frequency, 2000)) ** 2
+    assert power.mean() == pytest.approx(100, rel=0.02)
+    level = 10 * np.log10(power.mean(0)) + 3 * np.log2(frequency)
+    level -= np.median(level)
+    assert ((level > 4).sum(), (abs(level) < 0.5).sum()) == (3, 78)
+
+
+def test_a_flat_source_gives_the_bare_green_function():
+    assert (samples(2, source__spectrum="flat")["source_spectrum"] == 1).all()
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"source__depth": 10, "ocean__thermocline_shift": 0},
+        {"ocean__profile": 1500},
+        {"ocean__profile": [[0, 1510], [30, 1510], [30, 1500], [100, 1501]]},
+        {"ocean__profile": [[z, 1500 + np.cos(z / 9)] for z in np.linspace(0, 100, 3000)]},
+        {"signal__frequencies": [2, 200]},
+        {"array__depths": [50], "signal__frequencies": 300},
+    ],
+)
+def test_ordinary_cases_give_finite_sound(change):
+    pressure = samples(2, **change)["pressure"]
+    assert np.isfinite(pressure).all()
+    assert (pressure[:, :, -1] != 0).all()
+
+
+def test_a_tiny_tilt_makes_a_tiny_change_in_proportion():
+    upright, tiny, double = (
+        samples(1, array__tilt=tilt, signal__snr=None)["pressure"] for tilt in (0, 0.01, 0.02)
+    )
+    ratio = np.linalg.norm(double - upright) / np.linalg.norm(tiny - upright)
+    assert ratio == pytest.approx(2, rel=0.01)
+
+
+def test_a_chart_gives_positions_path_labels_and_the_share_redrawn(tmp_path):
+    deep = {"source.depth": 100, "signal.frequencies": [100], "source.range": 3000}
+    data = generate("savex", tmp_path / "d", 12, overrides=deep)
+    assert data.attrs["engine"] == "coupled"
+    assert data.attrs["redrawn_share"] == data.redraws.sum() / (data.redraws.sum() + 12) > 0
+    guess = 3000 * (data.array_bottom_depth / data.mean_bottom_depth) ** 2
+    np.testing.assert_allclose(data.flat_range, guess, rtol=2e-3)
+    assert np.unique(data.latitude).size == 12
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"samples": 0}, "samples must be from 1"),
+        ({"samples": 2, "seed": -1}, "seed must be from 0"),
+        ({"samples": 2, "workers": 0}, "workers must be from 1"),
+        ({"samples": 2, "workers": 1, "scheduler": "unused"}, "not both"),
+        ({"samples": 2, "overrides": ["signal.frequencies=none"]}, "signal.frequencies is missing"),
+        ({"samples": 2, "overrides": ["signal.snapshots=99999"]}, "the limit is"),
+    ],
+)
+def test_a_bad_request_writes_nothing(tmp_path, arguments, message):
+    with pytest.raises(InputError, match=message):
+        generate("savex", tmp_path / "d", **arguments)
+    assert not (tmp_path / "d").exists()

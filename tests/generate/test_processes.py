@@ -1,0 +1,126 @@
+"""Runs with real processes: local workers, a scheduler on loopback, and kills."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+from contextlib import ExitStack, suppress
+
+import numpy as np
+import psutil
+import pytest
+import xarray as xr
+
+from seaduct.acoustics import InputError
+from seaduct.generate import generate, map_blocks
+
+SETTINGS = ["ocean.bottom=100", "signal.frequencies.step=100", "signal.noise=surface"]
+SAMPLES = 1600
+
+
+def files(folder):
+    return {p.relative_to(folder): p.read_bytes() for p in folder.rglob("*") if p.is_file()}
+
+
+def command(out, *options):
+    settings = [word for setting in SETTINGS for word in ("--set", setting)]
+    start = [sys.executable, "-c", "from seaduct.app.cli import main; main()", "generate", "savex"]
+    return [*start, "--out", str(out), "--samples", str(SAMPLES), *settings, *options]
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.005)
+
+
+@pytest.fixture(scope="module")
+def expected(tmp_path_factory):
+    out = tmp_path_factory.mktemp("serial") / "d.zarr"
+    generate("savex", out, SAMPLES, overrides=SETTINGS, workers=1)
+    return files(out)
+
+
+def test_a_script_with_no_main_guard_gets_the_same_bytes_from_workers(tmp_path, expected):
+    (tmp_path / "script.py").write_text(
+        "from seaduct.generate import generate\nprint('ran')\n"
+        f"generate('savex', 'd.zarr', {SAMPLES}, overrides={SETTINGS}, workers=3)\n"
+    )
+    done = subprocess.run([sys.executable, "script.py"], cwd=tmp_path, capture_output=True)
+    assert (done.returncode, done.stdout.split()) == (0, [b"ran"])
+    assert files(tmp_path / "d.zarr") == expected
+
+
+def test_a_killed_run_opens_no_port_leaves_no_worker_and_resumes(tmp_path, expected):
+    out = tmp_path / "d.zarr"
+    with subprocess.Popen(command(out, "--workers", "2"), stderr=subprocess.DEVNULL) as run:
+        wait_for(lambda: len(list(out.glob("unfinished/*.npz"))) > 1)
+        parent = psutil.Process(run.pid)
+        parent.suspend()
+        children = parent.children(recursive=True)
+        ports = [port for process in (parent, *children) for port in process.net_connections()]
+        run.kill()
+    assert not ports
+
+    def ended(process):
+        with suppress(psutil.NoSuchProcess):
+            return process.status() == psutil.STATUS_ZOMBIE
+        return True
+
+    wait_for(lambda: all(map(ended, children)))
+    with pytest.raises(FileNotFoundError):
+        xr.open_zarr(out)
+    resumed = subprocess.run(command(out), capture_output=True, text=True, check=True)
+    assert "Resuming" in resumed.stderr
+    assert files(out) == expected
+
+
+def test_the_blocks_of_a_worker_that_dies_are_made_again(tmp_path):
+    def work(start, count):
+        if start == 4 and not (tmp_path / "died").exists():
+            (tmp_path / "died").touch()
+            os._exit(1)
+        return {"index": np.arange(start, start + count)}
+
+    found = []
+    spans = [(start, 2) for start in range(0, 12, 2)]
+    map_blocks(work, spans, lambda _, block: found.extend(block["index"]), workers=2)
+    assert sorted(found) == list(range(12))
+
+
+@pytest.fixture
+def cluster(tmp_path):
+    """A scheduler's address and its two workers, which run in a folder of their own."""
+    folder = tmp_path / "cluster"
+    folder.mkdir()
+    loopback = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+    with ExitStack() as stack:
+
+        def start(*arguments):
+            words = [sys.executable, "-m", "dask", *arguments, *loopback, "--scheduler-file", "s"]
+            process = subprocess.Popen(words, cwd=folder, stderr=subprocess.DEVNULL)
+            stack.enter_context(process)
+            stack.callback(process.kill)
+            return process
+
+        start("scheduler", "--port", "0")
+        workers = [start("worker", "--no-nanny", "--nthreads", threads) for threads in "12"]
+        wait_for(lambda: (folder / "s").exists() and (folder / "s").read_text().endswith("}"))
+        yield json.loads((folder / "s").read_text())["address"], workers
+
+
+def test_a_cluster_gives_the_same_bytes_though_a_worker_is_killed(tmp_path, cluster, expected):
+    address, workers = cluster
+    with subprocess.Popen(command("d.zarr", "--scheduler", address), cwd=tmp_path) as run:
+        wait_for(lambda: run.poll() is not None or list(tmp_path.glob("d.zarr/unfinished/*.npz")))
+        workers[0].kill()
+    assert run.returncode == 0
+    assert files(tmp_path / "d.zarr") == expected
+
+    def refuse(start, count):
+        raise InputError("said by a worker")
+
+    with pytest.raises(InputError, match="said by a worker"):
+        map_blocks(refuse, [(0, 1)], print, scheduler=address)
