@@ -43,18 +43,22 @@ COLUMNS = 7
 NEAREST = 1e-9  # m: the range that stands for zero
 _TIE = 1e-11  # s: a ray that can't win by more than this is not looked for
 
-# The kind of path, whether the source is the upper end, and whether derivatives are wanted.
-Task = tuple[int, bool, bool]
+# The kind of path, whether the source is the upper end, and how many quantities are wanted.
+Task = tuple[int, bool, int]
 # A ray's s, its range, and the derivative of its range in s.
 Point = tuple[float, float, float]
+# The seabed's corners, or None if it is level, which compiles without the tracer.
+Line = Floats | None
 Times = tuple[float, float, float, float, float]
 
 
-@kernel
+@inline
 def blocked(
-    nodes: Floats, line: Floats, node: int, start: tuple[float, float, float], time: float
+    nodes: Floats, line: Line, node: int, start: tuple[float, float, float], time: float
 ) -> bool:
     """Whether the seabed stops a ray from `node`. `start` is its range and its two slownesses."""
+    if line is None:
+        return False
     ray, speed = np.empty(STATE), nodes[node, SPEED]
     launch(nodes, line, node, start[0], start[1] * speed, start[2] * speed, ray)
     return not clear(nodes, line, ray, time)
@@ -70,7 +74,7 @@ def _solve(
     far: Point,
     floor: tuple[float, float],
     task: Task,
-    line: Floats,
+    line: Line,
     table: Floats,
 ) -> None:
     """Find the ray at each range from `near` to `far`, between which range only grows.
@@ -78,7 +82,7 @@ def _solve(
     No ray here is earlier than floor[0] r + floor[1]. Newton's method runs on 1 / range, which is
     nearly linear in s, and each root starts the next.
     """
-    tolerance = 1e-6 if task[2] or len(line) > 1 else 3e-4
+    tolerance = 1e-6 if task[2] > 1 or line is not None else 3e-4
     s = run = slope = time = 0.0
     for row in range(first_from(table, near[1]), len(table)):
         r = table[row, RANGE]
@@ -111,13 +115,13 @@ def _solve(
         arrival = time + 0.5 * (p + 1 / math.sqrt(ref * ref + s * s)) * (r - run)
         if not arrival < table[row, TIME]:
             continue
-        if task[2] or len(line) > 1:
+        if task[2] > 1 or line is not None:
             ca, cb = nodes[span[1], SPEED], nodes[span[2], SPEED]
             sa, sb = rise(ca, ref, root), rise(cb, ref, root)
             by_upper = p * sa / ca * (1 if family[0] > family[1] else -1)
             by_lower = p * sb / cb * (-1 if family[2] > family[1] else 1)
             source, by_source = (span[1], by_upper) if task[1] else (span[2], by_lower)
-            if len(line) > 1 and blocked(nodes, line, source, (0.0, p, -by_source), arrival):
+            if blocked(nodes, line, source, (0.0, p, -by_source), arrival):
                 continue
             table[row, BY_RANGE], table[row, BY_SOURCE] = p, by_source
             table[row, BY_RECEIVER] = by_lower if task[1] else by_upper
@@ -178,7 +182,7 @@ def _panel(
     steep: Legs,
     limits: tuple[float, float],
     task: Task,
-    line: Floats,
+    line: Line,
     table: Floats,
 ) -> None:
     """Search every family between two values of s, up to `limits` of range and cycles."""
@@ -233,17 +237,17 @@ def _shortest(flat: Legs, steep: Legs, path: int, above: bool, below: bool) -> f
 
 @kernel
 def _interval(
-    nodes: Floats, span: Span, ref: float, limit: float, task: Task, line: Floats, table: Floats
+    nodes: Floats, span: Span, ref: float, limit: float, task: Task, line: Line, table: Floats
 ) -> None:
     """Search the turning speeds from `ref` to `limit`, steepest first."""
     above, below = span[0] > 0, span[3] < len(nodes) - 1
-    every = (int(above or task[0] == SURFACE), 1, int(below or task[0] == BOTTOM))
+    every = (int(above or task[0] == SURFACE), span[2] - span[1], int(below or task[0] == BOTTOM))
     s = math.sqrt((limit - ref) * (limit + ref))
     base, steep = legs(nodes, span, every, ref, GRAZING), legs(nodes, span, every, ref, s)
     delay = base[1][2] - base[1][0] / ref if base[1][0] < 1e9 else 0.0
     gap = branch_gap(nodes, span, ref)
     # On an axis there is no last family, so the search must end even if the seabed stops them all.
-    most = 100 + table[-1, RANGE] / total(steep, (2, 2, 2))[0] if len(line) > 1 else math.inf
+    most = 100 + table[-1, RANGE] / total(steep, (2, 2, 2))[0] if line is not None else math.inf
     while s > GRAZING:
         farthest = _farthest_open(table, 1 / math.sqrt(ref * ref + s * s), delay)
         if _shortest(base, steep, task[0], above, below) > farthest:
@@ -255,9 +259,7 @@ def _interval(
 
 
 @kernel
-def _turning(
-    nodes: Floats, upper: int, lower: int, task: Task, line: Floats, table: Floats
-) -> None:
+def _turning(nodes: Floats, upper: int, lower: int, task: Task, line: Line, table: Floats) -> None:
     """Search all rays that turn, striding over turning speeds at which they all land too far."""
     path, last = task[0], len(nodes) - 1
     ref = fastest(nodes, 0 if path == SURFACE else upper, last if path == BOTTOM else lower)
@@ -281,9 +283,7 @@ def _turning(
 
 
 @kernel
-def _unturned(
-    nodes: Floats, upper: int, lower: int, task: Task, line: Floats, table: Floats
-) -> None:
+def _unturned(nodes: Floats, upper: int, lower: int, task: Task, line: Line, table: Floats) -> None:
     """Solve for the rays that never turn."""
     path, last = task[0], len(nodes) - 1
     span = (0 if path == SURFACE else upper, upper, lower, last if path == BOTTOM else lower)
@@ -303,7 +303,7 @@ def _unturned(
     level = over == 0 or under == 0 or over * under > 0
     for row in range(len(table)):
         r = table[row, RANGE]
-        if len(line) > 1 and blocked(nodes, line, upper, (0.0, 1 / ref, 0.0), r / ref):
+        if blocked(nodes, line, upper, (0.0, 1 / ref, 0.0), r / ref):
             break
         if level or r <= NEAREST:
             table[row, TIME], table[row, BY_RANGE], table[row, SPREAD] = r / ref, 1 / ref, r * r
@@ -312,12 +312,10 @@ def _unturned(
 
 
 @kernel
-def earliest(
-    nodes: Floats, upper: int, lower: int, task: Task, line: Floats, table: Floats
-) -> None:
+def earliest(nodes: Floats, upper: int, lower: int, task: Task, line: Line, table: Floats) -> None:
     """Fill `table` for the rising ranges in its first column; NaN where no ray arrives.
 
-    Rays that meet the seabed's `line` are passed over. A line of one row stands for a level seabed.
+    Rays that meet the seabed's `line` are passed over. None stands for a level seabed.
     """
     for row in range(len(table)):
         table[row, TIME] = math.inf
@@ -349,7 +347,7 @@ def pulse_times(
     table = np.empty((1, COLUMNS))
     table[0, RANGE] = max(distance, NEAREST)
     for path in range(2):
-        earliest(nodes, upper, lower, (path, source_depth <= depth, True), column[:1], table)
+        earliest(nodes, upper, lower, (path, source_depth <= depth, table.shape[1]), None, table)
         direct = surface
         surface = (table[0, 1], table[0, 2], table[0, 3], table[0, 4], table[0, 5])
     return direct, surface
@@ -358,7 +356,7 @@ def pulse_times(
 @kernel
 def earliest_grid(
     column: Floats,
-    line: Floats,
+    line: Line,
     source_depth: float,
     ranges: Floats,
     order: NDArray[np.intp],
@@ -373,7 +371,7 @@ def earliest_grid(
     for j, depth in enumerate(depths):
         shallow, deep = min(source_depth, depth), max(source_depth, depth)
         nodes, upper, lower = place_ends(column, np.float64(0), shallow, deep)
-        earliest(nodes, upper, lower, (path, source_depth <= depth, len(out) > 1), line, table)
+        earliest(nodes, upper, lower, (path, source_depth <= depth, len(out)), line, table)
         for quantity in range(len(out)):
             for row in range(len(ranges)):
                 out[quantity, order[row], j] = table[row, TIME + quantity]

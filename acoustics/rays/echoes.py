@@ -45,7 +45,7 @@ def _half(column: Floats, end: Place, point: Place, table: Floats) -> Half:
     depth = min(point[1], column[-1, DEPTH])
     nodes, upper, lower = place_ends(column, np.float64(0), min(end[1], depth), max(end[1], depth))
     table[0, RANGE] = max(abs(point[0] - end[0]), NEAREST)
-    earliest(nodes, upper, lower, (np.int64(DIRECT), end[1] <= depth, True), column[:1], table)
+    earliest(nodes, upper, lower, (np.int64(DIRECT), end[1] <= depth, table.shape[1]), None, table)
     by_x = math.copysign(table[0, BY_RANGE], point[0] - end[0])
     return table[0, TIME], by_x, table[0, BY_RECEIVER], table[0, BY_SOURCE], table[0, BY_THETA]
 

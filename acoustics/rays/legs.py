@@ -135,7 +135,7 @@ def legs(nodes: Floats, span: Span, family: Family, ref: float, s: float) -> Leg
     if family[0]:
         above = _leg(nodes, top, upper, top, top - 1, ref, s)
     if lower > upper:
-        between = _leg(nodes, upper, lower, upper, -1, ref, s)
+        between = _leg(nodes, upper, lower, upper, len(nodes), ref, s)
     if family[2]:
         below = _leg(nodes, lower, low, low, low + 1, ref, s)
     return above, between, below

@@ -40,7 +40,7 @@ def _slices(ocean: Ocean, frequency: float) -> Floats:
         ends = squared(layer.speed, layer.attenuation)
         contrast = abs(ends[1] - ends[0]) * (2 * math.pi * frequency * layer.thickness) ** 2
         contrast *= max(layer.speed) / min(layer.speed)
-        count = max((contrast / 0.05) ** (1 / 3), 100 * abs(math.log(np.divide(*layer.speed))))
+        count = max((contrast / 0.025) ** (1 / 3), 100 * abs(math.log(np.divide(*layer.speed))))
         count = math.ceil(max(count, 1))
         gauss = (np.arange(count)[:, None] + 0.5 + np.array([-0.5, 0.5]) / math.sqrt(3)) / count
         top, bottom = squared(

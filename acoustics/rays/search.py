@@ -63,7 +63,7 @@ class Search:
     ) -> Iterator[Block]:
         """The rays to receiver (i, j) at `range[i] + offset[j]` and `depth[j]`."""
         order = range.argsort()
-        distance = np.maximum(range[:, None] + offset, 1e-6 if len(self._line) == 1 else 1e-3)
+        distance = np.maximum(range[:, None] + offset, 1e-6 if len(self._line) == 1 else 1e-4)
         search = self._level if len(self._line) == 1 else self._sloping
         yield from search(source_depth, order, distance, depth)
 
@@ -94,7 +94,7 @@ class Search:
 
                 yield self._block(part * depth.size + j, fill)
 
-    def _fan(self, farthest: float) -> Floats:
+    def _fan(self, source_depth: float, farthest: float) -> Floats:
         """Launch angles, so close that their tubes stay far thinner than the water."""
         step = min(1e-3, 0.04 * float(self._line[:, 1].mean()) / farthest)
         limit = self._limits[0]
@@ -103,7 +103,13 @@ class Search:
         if count > MAX_FAN:
             raise UnsupportedError(f"a range of {farthest:g} m is too long for rays over a slope")
         # The shift keeps round angles, which often join round places, off the tubes' sides.
-        return np.linspace(start, stop, count + 1) + 1e-7
+        even = np.linspace(start, stop, count + 1) + 1e-7
+        # Rays part most quickly where they graze a corner of the profile, so those are traced too.
+        depth, speed = self._column[:, 0], self._column[:, 1]
+        at_source = np.interp(source_depth, depth, speed)
+        grazing = np.arccos(at_source / speed[speed > at_source])
+        grazing = np.add.outer(grazing[grazing < stop], [-1e-9, 1e-9])
+        return np.unique(np.concatenate([even, grazing, -grazing], axis=None))
 
     def _sloping(
         self, source_depth: float, order: Indices, distance: Floats, depth: Floats
@@ -112,7 +118,7 @@ class Search:
         source_depth = max(min(source_depth, np.interp(0, *line.T) - _INSIDE), _INSIDE)
         window = max(-5 * bottom, min(line[0, 0], 0)), min(farthest + 5 * bottom, line[-1, 0])
         window = float(window[0]), float(max(window[1], farthest))
-        fan = self._fan(farthest)
+        fan = self._fan(source_depth, farthest)
         places = distance.ravel().argsort(kind="stable")
         size = int(np.clip(1e6 * line[:, 1].mean() / farthest / 2, 16, 8192))
         size = min(size, 1024 * places.size // np.unique(distance).size)

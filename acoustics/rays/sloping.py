@@ -45,6 +45,7 @@ Bounds = tuple[float, float, float, float, float]
 _SURFACES, _BOTTOMS, _HISTORY = range(FOCI + 1, FOCI + 4)
 _PASSES = 3  # outward, back from a slope, and outward again
 _HALVINGS = 24
+_TIME_ERROR = 3e-8  # s, of the trapezoid rule across a tube
 _ON_AXIS = 2e-4  # radians: flatter rays from an axis wind too tightly to follow
 
 
@@ -199,6 +200,8 @@ def _examine(
                 whole = abs(height) < 30 * max(abs(rise_a), abs(rise_b))
             else:
                 whole = abs(height - rise_a) + abs(height - rise_b) < 0.03 * abs(height)
+                lean = 0.5 * (a[SIN] / a[C] + b[SIN] / b[C])
+                whole &= abs(b[ELAPSED] - a[ELAPSED] - lean * height) < _TIME_ERROR
             if history[0] != history[1] or not whole:
                 inside = history[0] == history[1] and (
                     first_from(depths, a[Z]) != first_from(depths, b[Z])

@@ -35,15 +35,15 @@ def first_arrivals(
     depth: Floats,
     quantities: int = 1,
 ) -> Floats:
-    """An array (quantity, range, depth) for checked input: time, its derivatives, then spreading."""
+    """An array (quantity, range, depth) for checked input: time, derivatives, then spreading."""
     if path not in PATHS:
         raise InputError(f"a path must be one of {', '.join(PATHS)}, not {path!r}")
     out = np.empty((quantities, range.size, depth.size))
     if PATHS.index(path) == BOTTOM and len(line) > 1:
         echo_grid(column, echo_line(line, range.max()), source_depth, range, depth, out)
     else:
-        order = range.argsort()
-        earliest_grid(column, line, source_depth, range, order, depth, PATHS.index(path), out)
+        order, slope = range.argsort(), line if len(line) > 1 else None
+        earliest_grid(column, slope, source_depth, range, order, depth, PATHS.index(path), out)
     if len(line) > 1:
         out[:, depth > np.interp(range, line[:, 0], line[:, 1])[:, None] + 1e-9] = np.nan
     return out

@@ -1,0 +1,169 @@
+"""The Green's function from BELLHOP's arrivals, to compare with or to stand in for our own rays.
+
+arlpy checks and writes the case, and pelagic runs BELLHOP in this process; both come with the
+`bellhop` extra. arlpy knows only a half-space, so a layered seabed goes in as a table of its
+reflection coefficient. Absorption in the water is ours, so that every engine has the same.
+"""
+
+import math
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+
+from seaduct.acoustics.checks import Complexes, Floats
+from seaduct.acoustics.errors import UnsupportedError
+from seaduct.acoustics.ocean import Ocean
+from seaduct.acoustics.rays.column import seabed_line, water_column
+from seaduct.acoustics.rays.reflection import reflection_coefficient
+from seaduct.acoustics.request import Request
+from seaduct.acoustics.seawater import water_attenuation
+
+MAX_BEAMS = 200_000
+_STEEPEST = 89.0
+_INSIDE = 2e-3  # m: BELLHOP needs its ends off the boundaries
+_RAMP = 0.05  # m
+_RECEIVERS_AT_ONCE = 20_000
+_ANGLES = np.linspace(0, 90, 1801)
+
+
+def _libraries() -> tuple[Any, Any]:
+    try:
+        import pelagic
+        from arlpy import uwapm
+    except ImportError as error:
+        raise UnsupportedError(
+            f"BELLHOP needs the bellhop extra ({error}): pip install 'seaduct[bellhop]'"
+        ) from None
+    return uwapm, pelagic
+
+
+def bellhop_case(
+    ocean: Ocean,
+    frequency: float,
+    source_depth: float,
+    range: Floats,
+    depth: Floats,
+    beams: int,
+    max_angle: float = _STEEPEST,
+    reflection: Complexes | None = None,
+    step: float | None = None,
+) -> Any:
+    """A pelagic case for the arrivals at rising ranges and depths, without volume absorption.
+
+    `reflection`, at even steps of grazing angle from 0 to 90°, takes the place of the half-space.
+    `step` is the length (m) of BELLHOP's steps along a ray, by default a tenth of the depth.
+    """
+    uwapm, pelagic = _libraries()
+    column, line = water_column(ocean), seabed_line(ocean)
+    profile, bottom = column[:, :2].copy(), column[-1, 0]
+    for k in np.flatnonzero(np.diff(profile[:, 0]) == 0):  # a step becomes a thin layer
+        room = np.diff(profile[k - 1 : k + 3, 0])[::2].min() / 3
+        profile[k : k + 2, 0] += min(_RAMP, room) * np.array([-1, 1])
+    if len(profile) < 4:  # arlpy's least
+        at = np.union1d(profile[:, 0], profile[1, 0] * np.array([1 / 3, 2 / 3]))
+        profile = np.column_stack([at, np.interp(at, *profile.T)])
+    corners = np.union1d(np.clip(line[:, 0], 0, 1.02 * range[-1]).round(2), [0, 1.03 * range[-1]])
+    seabed = np.column_stack([corners, ocean.bottom_at(corners)])
+    # arlpy ends the water at the deepest corner, so one past the last receiver is made the deepest.
+    seabed = np.vstack([seabed, [1.04 * range[-1], bottom]])
+    environment = uwapm.create_env2d(
+        frequency=frequency,
+        soundspeed=profile,
+        soundspeed_interp=uwapm.linear,
+        depth=seabed if len(line) > 1 else bottom,
+        bottom_soundspeed=ocean.seabed.speed,
+        bottom_density=1000 * ocean.seabed.density / ocean.water_density,
+        bottom_absorption=ocean.seabed.attenuation,
+        tx_depth=float(np.clip(source_depth, _INSIDE, ocean.bottom_at(0) - _INSIDE)),
+        rx_depth=depth if depth.size > 1 else depth[0],
+        rx_range=range if range.size > 1 else range[0],
+        min_angle=-max_angle,
+        max_angle=max_angle,
+        nbeams=beams,
+    )
+    with TemporaryDirectory() as folder:
+        stem = Path(uwapm._Bellhop()._create_env_file(environment, "A", str(Path(folder, "case"))))
+        if reflection is not None:  # bottom option F: a table, and no line for a half-space
+            lines = stem.with_suffix(".env").read_text().splitlines()
+            at_bottom = 5 + len(profile)
+            lines[at_bottom : at_bottom + 2] = [lines[at_bottom].replace("'A", "'F")]
+            stem.with_suffix(".env").write_text("\n".join(lines))
+            angle = np.linspace(0, 90, reflection.size)
+            table = np.c_[angle, np.abs(reflection), np.degrees(np.unwrap(np.angle(reflection)))]
+            np.savetxt(stem.with_suffix(".brc"), table, header=str(len(table)), comments="")
+        document = pelagic.bellhop.load(stem.with_suffix(".env")).to_dict()
+    del document["attenuation"]["volume"]
+    if step:
+        document["bellhop"]["step"] = step
+    return pelagic.bellhop.Case.from_dict(document)
+
+
+def _sum_arrivals(
+    ocean: Ocean, frequency: Floats, source_depth: float, range: Floats, depth: Floats
+) -> Complexes:
+    """The field (frequency, range, depth) from one run.
+
+    Over a level seabed, the run has the greatest size of reflection at any frequency. Each ray has
+    one grazing angle there, so its own coefficient is put in afterwards.
+    """
+    _, pelagic = _libraries()
+    column, level = water_column(ocean), len(seabed_line(ocean)) == 1
+    bottom = column[-1, 0]
+    beams = 2 * math.ceil(math.radians(_STEEPEST) / min(1e-3, 0.02 * bottom / range[-1]))
+    if beams > MAX_BEAMS:
+        raise UnsupportedError(f"a range of {range[-1]:g} m needs too many of BELLHOP's beams")
+    reflection, step = None, min(bottom / 10, 10)
+    if ocean.seabed.layers or ocean.seabed.speed > 1e5:  # arlpy's digits lose a rigid or free base
+        exact = reflection_coefficient(ocean, frequency, _ANGLES)
+        reflection = np.abs(exact).max(axis=0) + 0j if level else exact[0]
+    try:
+        case = bellhop_case(
+            ocean, frequency.max(), source_depth, range, depth, beams, _STEEPEST, reflection, step
+        )
+        arrivals = case.run().arrivals
+    except pelagic.PelagicError as error:
+        raise UnsupportedError(f"BELLHOP refused: {' '.join(str(error).split())}") from None
+
+    receiver = np.repeat(
+        np.arange(range.size * depth.size), np.diff(arrivals.arrival_offset).astype(int)
+    )
+    time, bounces = arrivals.travel_time_s.astype(float), arrivals.bottom_bounces
+    strength = arrivals.amplitude * np.exp(1j * arrivals.phase_radians.astype(float))
+    mean_depth = np.where(bounces > 0, bottom, source_depth + depth[receiver % depth.size]) / 2
+    length = time * np.interp(mean_depth, column[:, 0], column[:, 1])
+    levels = np.linspace(0, bottom, 33)
+    attenuation = water_attenuation(ocean, frequency, levels)
+    snell = column[-1, 1] / np.interp(source_depth, column[:, 0], column[:, 1])
+    cosine = snell * np.cos(np.radians(arrivals.source_angle_degrees.astype(float)))
+    grazing = np.degrees(np.arccos(np.minimum(cosine, 1)))
+    field = np.zeros((frequency.size, range.size * depth.size), complex)
+    for k, hertz in enumerate(frequency):
+        loss = np.interp(mean_depth, levels, attenuation[k]) * length
+        pressure = strength * np.exp(-loss - 2j * math.pi * hertz * time)
+        if reflection is not None and level:
+            pressure *= np.interp(grazing, _ANGLES, exact[k] / (reflection + 1e-30)) ** bounces
+        np.add.at(field[k], receiver, pressure)
+    return field.reshape(-1, range.size, depth.size)
+
+
+def bellhop_field(ocean: Ocean, request: Request) -> Complexes:
+    """The Green's function (frequency, range, depth) from BELLHOP's geometric beams."""
+    distance = request.range[:, None] + request.offset
+    # BELLHOP takes rising grids, which arlpy writes to the millimetre.
+    range, across = np.unique(np.maximum(distance.round(3), 1e-3), return_inverse=True)
+    inside = np.clip(request.depth, _INSIDE, water_column(ocean)[-1, 0] - _INSIDE)
+    depth, down = np.unique(inside.round(3), return_inverse=True)
+    across, down = across.reshape(distance.shape), np.broadcast_to(down, distance.shape)
+    each_alone = bool(ocean.seabed.layers) and len(seabed_line(ocean)) > 1
+    bands = np.arange(request.frequency.size).reshape((-1, 1) if each_alone else (1, -1))
+    field = np.empty(request.shape, complex)
+    size = max(_RECEIVERS_AT_ONCE // depth.size, 1)
+    for start in np.arange(0, range.size, size):
+        part = range[start : start + size]
+        i, j = np.nonzero((across >= start) & (across < start + size))
+        for band in bands:
+            grid = _sum_arrivals(ocean, request.frequency[band], request.source_depth, part, depth)
+            field[band[:, None], i, j] = grid[:, across[i, j] - start, down[i, j]]
+    return field
