@@ -12,8 +12,6 @@ from zarr.storage import MemoryStore
 
 from seaduct.generate.job import Job, Variable
 
-METADATA = "zarr.json"
-
 
 class Encoder:
     """Lays out a job's arrays in memory, and hands over each file once.
@@ -72,7 +70,7 @@ class Encoder:
         )
 
     def metadata(self, attrs: dict[str, Any]) -> dict[str, bytes]:
-        """The files that make the chunks readable, by name. The root's own is `METADATA`."""
+        """The files that make the chunks readable, by name."""
         self._group.update_attributes(attrs)
         with warnings.catch_warnings():  # consolidation isn't in the v3 standard, but xarray asks
             warnings.simplefilter("ignore", ZarrUserWarning)

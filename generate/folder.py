@@ -25,6 +25,8 @@ class Folder:
             raise InputError(f"{self.name} can't be opened: {error}") from None
         self.root: str = root.rstrip("/")
         self.local = Path(root) if isinstance(self.fs, LocalFileSystem) else None
+        # Object stores have none, and there the calls on folders make and delete buckets.
+        self._has_folders = not self.fs.async_impl
 
     def path(self, key: str) -> str:
         """The full name of a file."""
@@ -39,7 +41,8 @@ class Folder:
 
     def write(self, key: str, content: bytes) -> None:
         """Make or replace a file."""
-        self.fs.makedirs(self.path(key).rpartition("/")[0], exist_ok=True)
+        if self._has_folders:
+            self.fs.makedirs(self.path(key).rpartition("/")[0], exist_ok=True)
         self.fs.pipe_file(self.path(key), content)
 
     def names(self, key: str = "") -> list[str]:
@@ -61,5 +64,5 @@ class Folder:
         with suppress(OSError):
             if self.local:
                 (self.local / key).rmdir()
-            elif key:
+            elif key and self._has_folders:
                 self.fs.rmdir(self.path(key))

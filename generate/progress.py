@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
 
-_LINE_SECONDS = 10.0
+_LINE_SECONDS = 3.0
 
 
 @contextmanager
@@ -30,7 +30,7 @@ def reporting(total: int, done: int, unit: str, show: bool) -> Iterator[Callable
             nonlocal done, told
             done += rows
             now = time.monotonic()
-            if now - told > max(_LINE_SECONDS, (now - began) / 20):
+            if done < total and now - told > max(_LINE_SECONDS, (now - began) / 5):
                 told = now
                 left = timedelta(seconds=round((now - began) * (total - done) / (done - before)))
                 print(

@@ -5,6 +5,7 @@ in flight at once, so memory doesn't grow with the job.
 """
 
 import logging
+import math
 import os
 import time
 from collections.abc import Callable, Sequence
@@ -27,7 +28,7 @@ Spans = Sequence[tuple[int, int]]
 Consumer = Callable[[int, Block], None]
 
 MAX_WORKERS = 1024
-_WORTH_PROCESSES = 4.0  # seconds of work below which starting workers gains nothing
+WORTH_PROCESSES = 3.0  # seconds of work below which starting workers gains nothing
 _GRAPH_SIZE = 5000
 _ATTEMPTS = 3
 _CONNECT_SECONDS = 10
@@ -51,43 +52,48 @@ def map_blocks(
 ) -> None:
     """Call `consume(start, work(start, count))` for each span, in any order.
 
-    `work` runs in `workers` local processes (by default one a core, if the job is long enough to
-    gain by it), or on the cluster at `scheduler`. `consume` runs here.
+    `work` runs on the cluster at `scheduler`, or else in `workers` local processes: by default one
+    a core. A job too short to repay their start runs here, as `consume` always does.
     """
     check_workers(workers, scheduler)
     if not spans:
         return
     if scheduler is not None:
         return _on_cluster(work, spans, consume, scheduler)
-    if workers is None and len(spans) > 1:
-        workers = _worthwhile(work, spans)
-    workers = min(workers or 1, len(spans))
-    if workers > 1:
-        return _in_processes(work, spans, consume, workers)
-    for span in spans:
+    left = dict(spans)
+    if workers != 1 and len(left) > 2:
+        workers = _worthwhile(work, left, consume, workers)
+        if workers > 1:
+            return _in_processes(work, left, consume, workers)
+    for span in left.items():
         consume(*worker.compute(work, *span))
 
 
-def _worthwhile(work: Work, spans: Spans) -> int:
-    """How many processes the job gains by, from the time of one row once the kernels are loaded."""
-    rows = min(spans[0][1], max(spans[0][1] // 25, 1))
-    worker.compute(work, spans[0][0], 1)
-    began = time.thread_time()
-    work(spans[0][0], rows)
-    seconds = (time.thread_time() - began) / rows * sum(count for _, count in spans)
-    if seconds < _WORTH_PROCESSES:
+def _worthwhile(work: Work, left: dict[int, int], consume: Consumer, most: int | None) -> int:
+    """How many processes the job gains by, judged by a few rows of each of two blocks.
+
+    The first rows compile the kernels, once for all workers. The second are timed.
+    """
+    for start, count in list(islice(left.items(), 2)):
+        rows = math.ceil(count / 25)
+        began = time.perf_counter()
+        block = worker.compute(work, start, rows)
+        pace = (time.perf_counter() - began) / rows
+        if rows == count:
+            consume(*block)
+            del left[start]
+    gainful = 2 * pace * sum(left.values()) / WORTH_PROCESSES
+    if gainful < 2:
         return 1
     from loky import cpu_count
 
-    return min(int(cpu_count()), int(2 * seconds / _WORTH_PROCESSES))
+    return int(min(most or min(cpu_count(), gainful), len(left)))
 
 
-def _in_processes(work: Work, spans: Spans, consume: Consumer, workers: int) -> None:
+def _in_processes(work: Work, left: dict[int, int], consume: Consumer, workers: int) -> None:
     """Dask's local scheduler, which opens no port, over processes that don't import `__main__`."""
     from dask.local import get_async
     from loky import BrokenProcessPool, ProcessPoolExecutor
-
-    left = dict(spans)
 
     def collect(key: Any, result: tuple[int, Block], *_: Any) -> None:
         start, block = result
@@ -100,8 +106,6 @@ def _in_processes(work: Work, spans: Spans, consume: Consumer, workers: int) -> 
             workers, initializer=worker.adopt, initargs=(work, os.getpid()), env=_ONE_THREAD
         )
         try:
-            pool.submit(int)  # starts the processes, which import while this one compiles for all
-            worker.compute(work, next(iter(left)), 1)
             while left:
                 batch = islice(left.items(), _GRAPH_SIZE)
                 graph = {f"block-{at:012}": (worker.compute_adopted, at, n) for at, n in batch}

@@ -13,18 +13,22 @@ import re
 import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from functools import cached_property
 from importlib.metadata import version
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from zipfile import BadZipFile
 
 import numpy as np
 from filelock import FileLock, Timeout
 
 from seaduct.acoustics import InputError
-from seaduct.generate.encoding import METADATA, Encoder
 from seaduct.generate.folder import Folder, Location
 from seaduct.generate.job import Block, Job
 
+if TYPE_CHECKING:
+    from seaduct.generate.encoding import Encoder
+
+METADATA = "zarr.json"
 UNFINISHED = "unfinished"
 _CLAIM = re.compile(r"job-[0-9a-f]{32}\.json")
 _RECEIPT = re.compile(r"\d+\.npz")
@@ -61,7 +65,12 @@ class Store:
         self._attrs = job.identity | {"seaduct_version": version("seaduct")}
         self._claim = json.dumps(self._attrs | {"block": job.block}, indent=1).encode()
         self._claim_name = f"job-{hashlib.sha256(self._claim).hexdigest()[:32]}.json"
-        self._encoder = Encoder(job)
+
+    @cached_property
+    def _encoder(self) -> "Encoder":
+        from seaduct.generate.encoding import Encoder  # workers and finished reruns skip Zarr
+
+        return Encoder(self.job)
 
     def _refusal(self, what: str) -> InputError:
         return InputError(f"{self.folder.name} {what}; choose another output, or delete that one")

@@ -105,7 +105,14 @@ class Profiles:
                     *rows(profile.depth[below], profile.speed[below]),
                 ]
         if self._set:
-            eofs = decompose([cast.extended(bottom) for cast in self._set], bottom, self._count)
+            whole = [extend_profile(cast.profile, bottom, quiet=True) for cast in self._set]
+            ends = [end for cast in self._set if (end := cast.profile.depth[-1]) < bottom]
+            if ends:
+                log.warning(
+                    f"ocean.casts: extended {len(ends)} down to {bottom:g} m at constant "
+                    f"temperature and salinity, the shortest from {min(ends):g} m."
+                )
+            eofs = decompose(whole, bottom, self._count)
             log.info(
                 f"ocean.casts: {len(eofs.shapes)} EOFs hold {eofs.explained:.1%} of the variance "
                 f"of {len(self._set)} casts."

@@ -13,9 +13,9 @@ from seaduct.scenarios.schema import OceanTable, Rows
 
 Values = Mapping[str, float]
 
-# The shift bends each straight piece of the profile, which is followed in steps of at most this
-# share of the thermocline's scale. Water then lands within 1.3% of the shift of where it should.
-_SHIFT_STEP = 0.1
+# A shift bends each straight piece of the profile. Points are added until straight lines follow
+# the bend to this many m/s for each metre of shift; the solver's time grows with their number.
+_SHIFT_TOLERANCE = 0.01
 
 
 class Columns:
@@ -42,7 +42,7 @@ class Columns:
 
 def _with_points(depth: Floats, speed: Floats, extra: Floats) -> tuple[Floats, Floats]:
     """The same profile, with points at the `extra` depths too."""
-    extra = extra[depth[depth.searchsorted(extra).clip(max=depth.size - 1)] != extra]
+    extra = extra[depth.take(depth.searchsorted(extra), mode="clip") != extra]
     if not extra.size:
         return depth, speed
     merged = np.concatenate((depth, extra))
@@ -52,12 +52,13 @@ def _with_points(depth: Floats, speed: Floats, extra: Floats) -> tuple[Floats, F
 
 def _shifted(depth: Floats, speed: Floats, shift: float, scale: float) -> tuple[Floats, Floats]:
     """The profile once water at each depth z < `scale` has sunk by `shift` sin(π z / `scale`)."""
-    edges = [*depth[depth < scale].tolist(), scale]
-    extra = [scale]
-    for top, bottom in itertools.pairwise(edges):
-        steps = math.ceil((bottom - top) / (_SHIFT_STEP * scale) - 1e-9)
-        extra += [top + (bottom - top) * step / steps for step in range(1, steps)]
-    depth, speed = _with_points(depth, speed, np.array(extra))
+    depth, speed = _with_points(depth, speed, np.array([0.0, scale]))
+    thickness, change = depth[1:] - depth[:-1], abs(speed[1:] - speed[:-1])
+    # A chord of length h misses by h²/8 of the curvature, which is gradient × shift × (π/scale)².
+    pieces = np.sqrt(change * thickness * ((np.pi / scale) ** 2 / (8 * _SHIFT_TOLERANCE)))
+    for at in np.flatnonzero((pieces > 1) & (depth[:-1] < scale))[::-1]:
+        inside = np.linspace(depth[at], depth[at + 1], math.ceil(pieces[at]) + 1)[1:-1]
+        depth, speed = _with_points(depth, speed, inside)
     return depth + np.where(depth < scale, shift * np.sin(depth * (np.pi / scale)), 0), speed
 
 

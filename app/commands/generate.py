@@ -36,7 +36,7 @@ def register(app: App) -> None:
         seed
             The same seed gives the same bytes, whatever the workers.
         workers
-            Local processes to use. By default one a core, if the job is long enough to gain.
+            Local processes to use. By default one a core. A job of a few seconds starts none.
         scheduler
             The address of a Dask scheduler to run on instead.
         progress

@@ -16,7 +16,9 @@ from seaduct.acoustics import InputError
 from seaduct.generate import generate, map_blocks
 
 SETTINGS = ["ocean.bottom=100", "signal.frequencies.step=100", "signal.noise=surface"]
-SAMPLES = 1600
+SAMPLES = 800
+# Start workers however short the job is.
+EAGER = "from seaduct.generate import scheduling; scheduling.WORTH_PROCESSES = 1e-9"
 
 
 def files(folder):
@@ -25,7 +27,8 @@ def files(folder):
 
 def command(out, *options):
     settings = [word for setting in SETTINGS for word in ("--set", setting)]
-    start = [sys.executable, "-c", "from seaduct.app.cli import main; main()", "generate", "savex"]
+    script = f"{EAGER}; from seaduct.app.cli import main; main()"
+    start = [sys.executable, "-c", script, "generate", "savex"]
     return [*start, "--out", str(out), "--samples", str(SAMPLES), *settings, *options]
 
 
@@ -45,8 +48,8 @@ def expected(tmp_path_factory):
 
 def test_a_script_with_no_main_guard_gets_the_same_bytes_from_workers(tmp_path, expected):
     (tmp_path / "script.py").write_text(
-        "from seaduct.generate import generate\nprint('ran')\n"
-        f"generate('savex', 'd.zarr', {SAMPLES}, overrides={SETTINGS}, workers=3)\n"
+        f"{EAGER}\nfrom seaduct.generate import generate\nprint('ran')\n"
+        f"generate('savex', 'd.zarr', {SAMPLES}, overrides={SETTINGS}, workers=2)\n"
     )
     done = subprocess.run([sys.executable, "script.py"], cwd=tmp_path, capture_output=True)
     assert (done.returncode, done.stdout.split()) == (0, [b"ran"])
@@ -77,9 +80,11 @@ def test_a_killed_run_opens_no_port_leaves_no_worker_and_resumes(tmp_path, expec
     assert files(out) == expected
 
 
-def test_the_blocks_of_a_worker_that_dies_are_made_again(tmp_path):
+def test_the_blocks_of_a_worker_that_dies_are_made_again(tmp_path, monkeypatch):
+    monkeypatch.setattr("seaduct.generate.scheduling.WORTH_PROCESSES", 1e-9)
+
     def work(start, count):
-        if start == 4 and not (tmp_path / "died").exists():
+        if start == 8 and not (tmp_path / "died").exists():
             (tmp_path / "died").touch()
             os._exit(1)
         return {"index": np.arange(start, start + count)}
@@ -88,6 +93,13 @@ def test_the_blocks_of_a_worker_that_dies_are_made_again(tmp_path):
     spans = [(start, 2) for start in range(0, 12, 2)]
     map_blocks(work, spans, lambda _, block: found.extend(block["index"]), workers=2)
     assert sorted(found) == list(range(12))
+
+
+def test_a_short_job_starts_no_process():
+    found = set()
+    spans = [(start, 1) for start in range(5)]
+    map_blocks(lambda *_: {"pid": os.getpid()}, spans, lambda _, b: found.add(b["pid"]), workers=2)
+    assert found == {os.getpid()}
 
 
 @pytest.fixture

@@ -30,7 +30,7 @@ def test_the_shift_moves_each_water_depth(profile):
     scenario = flat(profile=profile)
     moved = scenario.ocean_at({"ocean.thermocline_shift": 3}).profile
     sunk = DEPTH + 3 * np.sin(np.pi * DEPTH / 100)
-    np.testing.assert_allclose(moved.at(sunk), scenario.ocean_at().profile.at(DEPTH), atol=0.02)
+    np.testing.assert_allclose(moved.at(sunk), scenario.ocean_at().profile.at(DEPTH), atol=0.03)
 
 
 def test_a_step_in_speed_stays_a_step():
