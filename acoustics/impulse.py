@@ -76,7 +76,7 @@ def impulse_response(
 
     known = None
     while True:
-        frequency = np.fft.rfftfreq(samples, 1 / rate)
+        frequency = np.linspace(0, samples // 2 * rate / samples, samples // 2 + 1)
         window = _window(frequency, low, high)
         wanted = window > 0
         if wanted.sum() > MAX_FREQUENCIES or samples * ranges.size * depth.size > MAX_VALUES:

@@ -18,6 +18,7 @@ from typing import Any, TypeVar, cast
 import numba
 import platformdirs
 from numba.core import event
+from numba.core.types import unliteral
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -47,6 +48,9 @@ def _fingerprint(module_name: str) -> str:
 
 def _compile(function: Function, **options: Any) -> Function:
     compiled: Any = numba.njit(**_OPTIONS, **options)(function)
+    # Numba would compile a callee again for each constant that another kernel passes to it.
+    template = compiled.get_call_template
+    compiled.get_call_template = lambda args, kws: template(tuple(map(unliteral, args)), kws)
     config: Any = numba.config
     chosen = config.CACHE_DIR
     root = Path(chosen or platformdirs.user_cache_dir("seaduct"))

@@ -39,10 +39,10 @@ def total(value: Lanes) -> Lanes:
 
 @inline
 def peak(value: Lanes) -> float:
-    """The largest lane."""
-    result: float = lane(value, 0)
-    for index in range(1, WIDTH):
-        result = max(result, lane(value, index))
+    """The largest lane that is not NaN."""
+    result = -math.inf
+    for index in range(WIDTH):
+        result = lane(value, index) if lane(value, index) > result else result
     return result
 
 

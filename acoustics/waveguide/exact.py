@@ -38,12 +38,12 @@ def _roots(column: Column, table: Survey, f: int, lowest: float) -> Complexes | 
     endless = np.full(table.slowness.size, math.inf)
     far = 1e-5 / (_ERROR * column.omega[f] * math.sqrt(table.top))
     for loss in (1.0, 0.0):
-        found = find(column, table, endless, f, surface, Goal(0.0, far, lowest, 1e-5, loss), False)
-        if found.count >= 0:
+        modes = find(column, table, endless, f, surface, Goal(0.0, far, lowest, 1e-5, loss), False)
+        if modes.found >= 0:
             break
     else:
         return None
-    gamma = found.gamma[: found.count]
+    gamma = modes.gamma[: modes.found]
     rate, step = np.zeros_like(gamma), 1e-3
     while loss < 1:
         step = min(step, 1 - loss)

@@ -33,7 +33,7 @@ def _one_frequency(
 ) -> float:
     """Add the field to `out`. Returns what `add_waves` does, or −1 if modes can't give it."""
     modes = find(column, table, tail, f, stops, goal, False)
-    count = modes.count
+    count = modes.found
     if count < 0:
         return -1.0
     base = column.omega[f] / column.base_speed
@@ -55,7 +55,7 @@ def _one_frequency(
         return -1.0
     if skims:
         slowest = column.omega[f] * math.sqrt(table.top)
-        grid = mesh(column, f, stops, goal.tolerance * slowest / goal.far, slowest, 1.0)
+        grid = mesh(column, f, stops, goal.tolerance * slowest / goal.far, max(slowest, abs(base)), 1.0)
         extra = branch_line(
             grid, goal.near, goal.far, goal.tolerance, modes.level, count, k, amplitude
         )

@@ -40,6 +40,7 @@ from seaduct.acoustics.waveguide.shoot import count, joined, shoot, splice
 from seaduct.acoustics.waveguide.survey import Survey, guess, lateral, phase, position, typical
 
 _LANES = np.arange(float(WIDTH))
+_STRAY = 0.25  # of the spacing of the modes
 _RESOLUTION = 1e-13  # of x, relative to its largest value
 
 
@@ -54,9 +55,9 @@ class Goal(NamedTuple):
 
 
 class Modes(NamedTuple):
-    """The first `count` columns hold modes with ∫ψ²/ρ dz = 1; a count of −1 is a failure."""
+    """The first `found` columns hold modes with ∫ψ²/ρ dz = 1; −1 of them is a failure."""
 
-    count: int
+    found: int
     gamma: Complexes
     shape: Complexes  # ψ at (stop, mode)
     slope: Complexes  # ψ′/ρ
@@ -121,8 +122,11 @@ def _pin(
 @hot
 def _leave_axis(
     grid: Mesh, x: Lanes, real_gamma: Lanes, mismatch: Lanes, norm: Lanes, loss: Lanes
-) -> Lanes:
-    """The complex γ near a real mode: phase above is linear in x, and the half-space is exact."""
+) -> tuple[Lanes, Lanes]:
+    """The complex γ near a real mode: phase above is linear in x, and the half-space is exact.
+
+    Also returns 1 where the half-space reflects too little for the real mode to mean anything.
+    """
     slab = grid.slabs[grid.slabs.size - 1]
     u, p = joined(grid, grid.slabs.size, x)
     squared = slab.mean.real - x
@@ -131,14 +135,14 @@ def _leave_axis(
     unit = 1.0 / (admittance * grid.base_density)
     start = real_gamma * unit
     free = x - grid.base + join(mismatch, loss) / norm
-    gamma = decay_root(free)
+    gamma = t = decay_root(free)
     for _ in range(2):
         end = gamma * unit
         t = (end - start) / (1.0 + end * start)
         turn = t * (15.0 + 4.0 * t * t) / (15.0 + 9.0 * t * t)  # arctan
         half = 0.5 * energy * unit / (norm * (1.0 + end * end))
         gamma = decay_root(half * (half + 2.0 * gamma) + free - energy * turn / norm) - half
-    return gamma
+    return gamma, square(t) > 0.72
 
 
 @hot
@@ -206,7 +210,7 @@ def find(
         found, row, drift, level, done, failed = 0, 0, 0.0, 1e-300, False, False
         trial[WIDTH] = math.inf
         while not (done or failed):
-            first = np.int64(found)
+            first = found
             trial[0] = trial[WIDTH]
             for i in range(WIDTH + 1):
                 trial[i + 1], row = guess(table, omega, first + i + 1.0001 + drift, row)
@@ -216,7 +220,8 @@ def find(
             )
             lag = phase(table, omega, trial[WIDTH]) - (first + WIDTH)
             drift = lag if abs(lag) > 0.25 else 0.0
-            gamma = _leave_axis(grid, pinned, real_gamma, mismatch, norm, loss)
+            gamma, clear = _leave_axis(grid, pinned, real_gamma, mismatch, norm, loss)
+            expected = gamma * gamma + fine.base
             power = alive = unsure = spread(0.0)
             for _ in range(12):
                 gamma, step, scale = _newton(fine, gamma, top)
@@ -224,7 +229,7 @@ def find(
                 k = travel_root(gamma * gamma + fine.base)
                 alive = real_exp(2 * goal.near * k.imag) / root(square(k))
                 # A mode that has faded needs less accuracy, but must still be a root.
-                weight = -larger(-1.0, -root(alive * (usual / level)))
+                weight = -larger(-1.0, -root(alive * (usual * (first + 1) / level)))
                 moved = size(step) * larger(weight / tolerance, 30.0)
                 unsure = where(size(step) < _RESOLUTION * top, 0.0, moved)
                 power = _record(fine, scale, first, shape, slope) * alive
@@ -233,15 +238,16 @@ def find(
                     break
             store(gammas, first, gamma)
             store(doubt, first, unsure)
+            # A root that strays far from where it was expected may have left another unfound.
+            spacing = (trial[1] - trial[WIDTH + 1]) / WIDTH
+            trusted = (size(load(x, first) - expected) < _STRAY * spacing) * (1.0 - clear)
             for i in range(WIDTH):
                 here = trial[i + 1]
                 if here < goal.lowest * omega**2:
                     done = True
                     break
                 found += 1
-                # A leaky mode that strays far from its start may have left another unfound.
-                stray = abs(x[first + i].real - here) * WIDTH
-                failed |= here < fine.base.real and not stray < 1.5 * (trial[1] - trial[WIDTH + 1])
+                failed |= not lane(trusted, i)
                 level += lane(power, i) if gammas[found - 1].real > -gammas[found - 1].imag else 0
                 rest = max(tail[position(table, omega, here)] * usual, lane(power, i))
                 rest = max(rest, skimming * (here > fine.base.real))
@@ -252,7 +258,7 @@ def find(
         if failed:
             break
         for first in range(0, found, WIDTH):
-            gap = _gap(x, first, np.int64(0), max(found, 2))
+            gap = _gap(x, first, 0, max(found, 2))
             apart = gap > load(doubt, first) * 0.5 + 8 * _RESOLUTION * top
             for i in range(min(WIDTH, found - first)):
                 failed |= not lane(apart, i)
@@ -283,5 +289,5 @@ def polish(grid: Mesh, start: Complexes, top: float) -> tuple[Complexes, Floats,
         store(gammas, first, where(settled, gamma, math.nan))
         store(x, first, gamma * gamma)
     for first in range(0, room, WIDTH):
-        store(gaps, first, _gap(x, first, np.int64(0), start.size))
+        store(gaps, first, _gap(x, first, 0, start.size))
     return gammas[: start.size], gaps[: start.size], shape[:, : start.size]

@@ -38,7 +38,8 @@ from seaduct.acoustics.waveguide.mesh import (
 _DOWN, _UP, _MATRIX, _SLOPE = 0, 3, 6, 10
 _JOINED = 14
 
-_MAX_PHASE = 8.0
+_MAX_PHASE = 8.0  # of the series; a larger one is halved, and the result doubled back
+_WILD = 500.0  # no mesh has a slab of this phase, so only a lane that has diverged asks for more
 _SERIES = np.array(
     [
         [1 / (2**j * math.factorial(j) * math.prod(range(1, 2 * (j + m) + 2, 2))) for m in (2, 3)]
@@ -110,14 +111,14 @@ def shoot(grid: Mesh, x: Lanes, gamma: Lanes, slopes: bool) -> None:
     """Fill the work array with both solutions; with `slopes`, with what `splice` needs too."""
     work = grid.work
     real = like(spread(0.0), x)
-    high, low, aside = peak(real), -peak(-real), peak(size(x - real))
+    high, low, aside = peak(real), -peak(-real), max(peak(size(x - real)), 0.0)
     u, p, scale = _keep(work, _DOWN, like(x, 0.0), like(x, 1.0), spread(0.0))
     for j in range(grid.slabs.size):
         slab, at = grid.slabs[j], j * SLOTS_A_NODE
         h2 = slab.thickness**2
         z = (x - like(x, slab.mean)) * h2
         reach = max(high - slab.mean.real, slab.mean.real - low) + aside + abs(slab.mean.imag)
-        xi, eta0, eta1, eta2, eta3 = _eta(z, math.sqrt(min(reach * h2, 1e30)))
+        xi, eta0, eta1, eta2, eta3 = _eta(z, math.sqrt(min(max(reach * h2, 0.0), _WILD**2)))
         tilt, bend, second = like(x, slab.tilt), like(x, slab.bend), like(x, slab.second)
         mass, lightness = slab.mass, 1 / slab.mass
         even, odd = xi - second * eta2, tilt * eta1

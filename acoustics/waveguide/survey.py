@@ -35,7 +35,8 @@ class Survey(NamedTuple):
     delay: Floats  # ∫ vertical slowness dz through water and layers
     shift: Floats  # mode m has ω · delay + shift = mπ
     water_delay: Floats
-    cycle: Floats  # range between bottom bounces; infinite for a ray that makes none
+    cycle: Floats  # range of one trip down and up; infinite if a duct can hold the ray
+    scatter: Floats  # what the water's own gradients and steps reflect
     echo: Floats  # (slowness, interface): the modulus of its reflection coefficient
     fade: Floats  # (slowness, layer): ∫ |Im vertical slowness| dz, down to where the ray turns
     ramp: Floats  # (slowness, layer): what its gradient reflects if it is thin; 1 if the ray turns
@@ -82,23 +83,33 @@ def survey(column: Column) -> Survey:
     soft = math.inf
     if base > top and contrast < 1:
         soft = (rows[-1, END_SPEED] ** -2 - contrast * base) / (1 - contrast)
-    lines, tables = np.zeros((5, _POINTS)), np.zeros((4, _POINTS, layers + 1))
+    lines, tables = np.zeros((6, _POINTS)), np.zeros((4, _POINTS, layers + 1))
     result = Survey(
-        top, soft, lines[0], lines[1], lines[2], lines[3], lines[4],
+        top, soft, lines[0], lines[1], lines[2], lines[3], lines[4], lines[5],
         tables[0], tables[1], tables[2], tables[3],
     )  # fmt: skip
     base_loss = column.base_speed.imag / column.base_speed.real
+    lowest = math.inf
+    for omega in column.omega:
+        lowest = min(lowest, omega)
     for n in range(_POINTS):
         result.slowness[n] = math.sqrt(top) * (n / (_POINTS - 3)) ** 2
         p2 = top - result.slowness[n] ** 2
-        cycle = 0.0
+        cycle, ducted, before = 0.0, False, 0.0
         for i in range(water):
             delay, spent = _crossing(rows[i], p2)
             result.water_delay[n] += delay
             cycle += 2 * math.sqrt(max(p2, 0.0)) * spent
+            q0 = math.sqrt(max(rows[i, SPEED] ** -2 - p2, 0.0))
+            q1 = math.sqrt(max(rows[i, END_SPEED] ** -2 - p2, 0.0))
+            ducted |= q1 == 0 and cycle > 0 or q0 == 0 and before > 0
+            if q0 > 0 and q1 > 0:
+                result.scatter[n] += abs(q0 - q1) / (q0 + q1) / max(1.0, lowest * delay)
+                result.scatter[n] += abs(q0 - before) / (q0 + before) * (i > 0)
+            before = q1
         result.delay[n] = result.water_delay[n]
+        result.cycle[n] = math.inf if ducted or cycle == 0 else cycle
         above, density = _vertical(rows[water - 1, END_SPEED], 0.0, p2), 1.0
-        result.cycle[n] = cycle if above.real > -above.imag else math.inf
         turned = False
         for i in range(water, len(rows) + 1):
             last = i == len(rows)
@@ -115,6 +126,7 @@ def survey(column: Column) -> Survey:
             delay, spent = _crossing(rows[i], p2)
             result.delay[n] += delay
             result.transit[n, at] += delay
+            result.cycle[n] += 2 * math.sqrt(max(p2, 0.0)) * spent
             if start.real > -start.imag and above.real <= -above.imag and not turned:
                 turned = True
                 result.ramp[n, at] = 1
@@ -189,6 +201,7 @@ def _least_decay(table: Survey, omega: float, n: int) -> float:
         back = min(bound, 1.0) * math.exp(-2 * omega * table.fade[n, at])
         echo = table.echo[n, at]
         bound = (echo + back) / (1 - echo * back) if echo * back < 1 else 1.0
+    bound += table.scatter[n]
     return -math.log(min(max(bound, 1e-6), 1.0)) / float(table.cycle[n])
 
 
