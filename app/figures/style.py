@@ -72,6 +72,13 @@ def save_figure(figure: Figure, out: FilePath, inputs: Iterable[FilePath | None]
         figure.savefig(temporary, format=Path(out).suffix[1:].lower(), dpi=160)
 
 
+def finish(figure: Figure, out: FilePath | None, inputs: Iterable[FilePath | None] = ()) -> Figure:
+    """The figure, saved first if there is an `out`."""
+    if out is not None:
+        save_figure(figure, out, inputs)
+    return figure
+
+
 def figure_svg(figure: Figure) -> str:
     """The figure as an `<svg>` element, to put in a page."""
     text = io.StringIO()

@@ -1,6 +1,9 @@
 """A user's file as text."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 
 from seaduct.acoustics.errors import InputError, UnsupportedError
@@ -9,6 +12,17 @@ FilePath = str | os.PathLike[str]
 
 MAX_BYTES = 2_000_000_000
 _ENCODINGS = ["ascii", "utf_8", "utf_16", "cp1252", "latin_1"]
+_read: ContextVar[list[Path]] = ContextVar("read")
+
+
+@contextmanager
+def files_read() -> Iterator[list[Path]]:
+    """A list that gains every file that is read in the block, so that none is overwritten."""
+    token = _read.set([])
+    try:
+        yield _read.get()
+    finally:
+        _read.reset(token)
 
 
 def existing(path: FilePath) -> Path:
@@ -20,6 +34,7 @@ def existing(path: FilePath) -> Path:
         raise InputError(f"{path} doesn't exist")
     if path.is_file() and path.stat().st_size == 0:
         raise InputError(f"{path} is empty")
+    _read.get([]).append(path)
     return path
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import get_args
 
-from seaduct.acoustics.checks import number
+from seaduct.acoustics.checks import Floats, number
 from seaduct.acoustics.errors import InputError
 from seaduct.acoustics.ocean import Section, SoundSpeed
 from seaduct.scenarios.readers import netcdf
@@ -42,7 +42,7 @@ _SIGNATURES: dict[str, Callable[[str, str], list[Samples]]] = {
 }
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Cast:
     """A clean profile, and a phrase in `notes` for each thing that was done to the file's rows."""
 
@@ -50,6 +50,8 @@ class Cast:
     samples: Samples
     notes: tuple[str, ...]
     latitude: float | None
+    logged: Floats
+    """The depth and the speed of every row of the file, good or bad."""
 
     def extended(self, bottom: float) -> SoundSpeed:
         """The profile from the surface to at least `bottom` (m)."""
@@ -103,12 +105,13 @@ def _cast(
     latitude = samples.latitude if latitude is None else number("latitude", latitude, -90, 90)
     if equation not in get_args(Equation):
         raise InputError(f"equation must be {' or '.join(get_args(Equation))}, not {equation!r}")
-    depth, speed, notes = clean(samples, salinity, latitude, equation)
+    logged, rows, notes = clean(samples, salinity, latitude, equation)
+    depth, speed = logged[rows].T
     if tolerance and (depth.size > FEW_POINTS or tolerance > TOLERANCE):
         kept = thin(depth, speed, tolerance)
         notes.append(f"thinned {depth.size:,} points to {kept.size:,}, within {tolerance:g} m/s")
         depth, speed = depth[kept], speed[kept]
-    return Cast(SoundSpeed(depth, speed), samples, tuple(notes), latitude)
+    return Cast(SoundSpeed(depth, speed), samples, tuple(notes), latitude, logged)
 
 
 def read_cast(

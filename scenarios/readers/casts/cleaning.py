@@ -4,6 +4,7 @@ from typing import Literal
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
 
 from seaduct.acoustics import seawater
 from seaduct.acoustics.checks import Floats
@@ -138,8 +139,8 @@ def _spikes(depth: Floats, speed: Floats) -> Mask:
 
 def clean(
     samples: Samples, salinity: float | None, latitude: float | None, equation: Equation
-) -> tuple[Floats, Floats, list[str]]:
-    """Depths in order with their speeds, and a phrase for each thing done or removed."""
+) -> tuple[Floats, NDArray[np.intp], list[str]]:
+    """Every row's depth and speed, the good rows in order of depth, and what was done."""
     notes = list(samples.notes)
     if latitude is None:
         latitude = seawater.MID_LATITUDE
@@ -184,4 +185,4 @@ def clean(
     if rows.size < min(2, max(depth.size, 1)) or (samples.record and rows.size < 3):
         why = "; ".join(note for note in notes if note.startswith("removed"))
         raise InputError(f"{samples.source} has too few good samples in water ({why or 'no rows'})")
-    return depth[rows], speed[rows], notes
+    return np.column_stack([depth, speed]), rows, notes

@@ -197,14 +197,14 @@ def _case(path: Path, index: int | None) -> ToolboxCase:
     )
 
 
-def read_env(path: FilePath, index: int | None = None) -> ToolboxCase:
-    """Read a KRAKEN, SCOOTER or BELLHOP case, and log whatever had to be approximated.
+def read_env(path: FilePath, index: int | None = None, quiet: bool = False) -> ToolboxCase:
+    """Read a KRAKEN, SCOOTER or BELLHOP case, and log what was approximated unless `quiet`.
 
     Several environments in one file are joined along the ranges in its .flp file, unless `index`
     picks one of them, counting from 1. Shear, ice, roughness and the like are refused by name.
     """
     with _naming(path):
         case = _case(Path(path), index)
-    if case.notes:
+    if case.notes and not quiet:
         log.info("%s: %s.", path, "; ".join(case.notes))
     return case
