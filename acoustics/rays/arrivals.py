@@ -6,18 +6,17 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from seaduct.acoustics.checks import Floats, number
+from seaduct.acoustics.checks import Complexes, Floats, number
 from seaduct.acoustics.errors import UnsupportedError
-from seaduct.acoustics.jit import kernel
+from seaduct.acoustics.jit import hot, kernel
 from seaduct.acoustics.ocean import Ocean
 from seaduct.acoustics.rays import found as row
 from seaduct.acoustics.rays.column import placed
+from seaduct.acoustics.rays.losses import Losses, absorbing_layer, boundary_exponent
 from seaduct.acoustics.rays.search import (
     Indices,
-    Losses,
+    Ranking,
     Search,
-    absorbing_layer,
-    boundary_factor,
     ranked,
 )
 from seaduct.acoustics.rays.times import grid_dataset
@@ -36,41 +35,51 @@ _REALS = {
 _COUNTS = ("surface_bounces", "bottom_bounces", "caustics")
 
 
+@hot
+def _describe(
+    found: Floats, hits: Floats, losses: Losses, exponent: Complexes, out: NDArray[np.float32]
+) -> None:
+    """Fill a short row of `out` for each ray: its reals, and then its counts."""
+    attenuation, cell = losses[3], np.int64(0)
+    for k in range(len(found)):
+        cell = boundary_exponent(found, k, hits, losses, cell, exponent)
+        layer, part = absorbing_layer(found, k, losses)
+        rate = (1 - part) * attenuation[layer, 0] + part * attenuation[layer + 1, 0]
+        size = math.exp(np.float32(exponent[0].real - rate * found[k, row.LENGTH]))
+        turns = exponent[0].imag / (2 * math.pi)
+        out[k, 0], out[k, 1] = (
+            size / math.sqrt(found[k, row.SPREAD]),
+            360 * (turns - np.ceil(turns - 0.5)),
+        )
+        out[k, 2] = math.degrees(found[k, row.LAUNCH])
+        out[k, 3] = math.degrees(found[k, row.ARRIVAL])
+        out[k, 4], out[k, 5] = found[k, row.SURFACES], found[k, row.BOTTOMS]
+        out[k, 6] = found[k, row.CAUSTICS]
+
+
 @kernel
 def _tabulate(
     found: Floats,
     hits: Floats,
     losses: Losses,
-    order: Indices,
-    starts: Indices,
+    ranking: Ranking,
     places: Indices,
     times: Floats,
     reals: NDArray[np.float32],
-    counts: NDArray[np.int32],
+    counts: NDArray[np.int16],
 ) -> None:
     """Write each receiver's rays to its row of the three tables, and pad the rest of the row."""
-    factor, cell = np.empty(1, np.complex128), 0
-    factors = np.empty(len(found), np.complex128)
-    for k in range(len(found)):
-        cell = boundary_factor(found, k, hits, losses, cell, factor)
-        factors[k] = factor[0]
-    attenuation = losses[2]
+    order, starts, time = ranking
+    short = np.empty((len(found), 8), np.float32)
+    _describe(found, hits, losses, np.empty(1, np.complex128), short)
     for receiver, place in enumerate(places):
         size = starts[receiver + 1] - starts[receiver]
         for n in range(size):
-            k = order[starts[receiver] + n]
-            value = factors[k]
-            amplitude = math.sqrt((value.real**2 + value.imag**2) / found[k, row.SPREAD])
-            if attenuation[0, 0] > 0:
-                layer, part = absorbing_layer(found, k, losses)
-                rate = (1 - part) * attenuation[layer, 0] + part * attenuation[layer + 1, 0]
-                amplitude *= math.exp(-rate * found[k, row.LENGTH])
-            times[place, n], reals[0, place, n] = found[k, row.TIME], amplitude
-            reals[1, place, n] = math.degrees(math.atan2(value.imag, value.real))
-            reals[2, place, n] = math.degrees(found[k, row.LAUNCH])
-            reals[3, place, n] = math.degrees(found[k, row.ARRIVAL])
-            counts[0, place, n], counts[1, place, n] = found[k, row.SURFACES], found[k, row.BOTTOMS]
-            counts[2, place, n] = found[k, row.CAUSTICS]
+            k, times[place, n] = order[starts[receiver] + n], time[starts[receiver] + n]
+            for quantity in range(4):
+                reals[quantity, place, n] = short[k, quantity]
+            for quantity in range(3):
+                counts[quantity, place, n] = short[k, 4 + quantity]
         for n in range(size, times.shape[1]):
             times[place, n] = reals[0, place, n] = reals[1, place, n] = math.nan
             reals[2, place, n] = reals[3, place, n] = math.nan
@@ -87,7 +96,7 @@ def _tables(receivers: int, width: int, old: list[NDArray[Any]]) -> list[NDArray
     tables: list[NDArray[Any]] = [
         np.empty((receivers, width)),
         np.empty((len(_REALS), receivers, width), np.float32),
-        np.empty((len(_COUNTS), receivers, width), np.int32),
+        np.empty((len(_COUNTS), receivers, width), np.int16),
     ]
     for table, before, padding in zip(tables, old, (np.nan, np.nan, -1), strict=False):
         table[..., : before.shape[-1]], table[..., before.shape[-1] :] = before, padding
@@ -126,13 +135,17 @@ def eigenrays(
     count = np.zeros(range.size * depth.size, np.int32)
     tables: list[NDArray[Any]] = []
     for block in search.blocks(source_depth, range, depth, np.zeros(depth.size)):
-        order, starts = ranked(block.found, block.receivers.size, row.TIME)
-        count[block.receivers] = sizes = np.diff(starts)
+        ranking = ranked(block.found, block.receivers.size, row.TIME)
+        count[block.receivers] = sizes = np.diff(ranking[1])
         if not tables or sizes.max() > tables[0].shape[1]:
             tables = _tables(count.size, int(1.1 * sizes.max()) + 4, tables)
-        _tabulate(block.found, block.hits, search.losses, order, starts, block.receivers, *tables)
+        # The tables run by depth and then range, so that a block is written in one sweep.
+        i, j = np.divmod(block.receivers, depth.size)
+        _tabulate(block.found, block.hits, search.losses, ranking, j * range.size + i, *tables)
     times, reals, counts = (
-        table.reshape(*table.shape[:-2], range.size, depth.size, -1)[..., : count.max()]
+        table.reshape(*table.shape[:-2], depth.size, range.size, -1)[..., : count.max()].swapaxes(
+            -2, -3
+        )
         for table in tables
     )
     dimensions = ("range", "depth", "arrival")

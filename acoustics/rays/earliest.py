@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seaduct.acoustics.checks import Floats
-from seaduct.acoustics.jit import inline, kernel
+from seaduct.acoustics.jit import hot, inline, kernel
 from seaduct.acoustics.rays.legs import (
     DEPTH,
     GRAZING,
@@ -34,7 +34,7 @@ from seaduct.acoustics.rays.legs import (
     total,
     widen,
 )
-from seaduct.acoustics.rays.tracing import STATE, clear, first_from, launch
+from seaduct.acoustics.rays.tracing import clear, first_from, launch
 
 DIRECT, SURFACE, BOTTOM = 0, 1, 2
 # Columns of the work table, which has a row for each range, in rising order.
@@ -47,24 +47,24 @@ _TIE = 1e-11  # s: a ray that can't win by more than this is not looked for
 Task = tuple[int, bool, int]
 # A ray's s, its range, and the derivative of its range in s.
 Point = tuple[float, float, float]
-# The seabed's corners, or None if it is level, which compiles without the tracer.
-Line = Floats | None
+# The seabed's corners and room for a ray; None if it is level, which compiles without the tracer.
+Line = tuple[Floats, Floats] | None
 Times = tuple[float, float, float, float, float]
 
 
-@inline
+@hot
 def blocked(
     nodes: Floats, line: Line, node: int, start: tuple[float, float, float], time: float
 ) -> bool:
     """Whether the seabed stops a ray from `node`. `start` is its range and its two slownesses."""
     if line is None:
         return False
-    ray, speed = np.empty(STATE), nodes[node, SPEED]
-    launch(nodes, line, node, start[0], start[1] * speed, start[2] * speed, ray)
-    return not clear(nodes, line, ray, time)
+    (corners, ray), speed = line, nodes[node, SPEED]
+    launch(nodes, corners, node, start[0], start[1] * speed, start[2] * speed, ray)
+    return not clear(nodes, corners, ray, time)
 
 
-@kernel
+@hot
 def _solve(
     nodes: Floats,
     span: Span,
@@ -136,7 +136,7 @@ def _point(nodes: Floats, span: Span, family: Family, ref: float, s: float) -> P
     return s, run, slope
 
 
-@kernel
+@hot
 def _next_fold(nodes: Floats, span: Span, family: Family, ref: float, a: Point, b: Point) -> Point:
     """The first point after `a` where range turns back, or else `b`."""
     if a[2] * b[2] > 0:  # two folds, if the cubic through both ends dips to the other sign
@@ -172,7 +172,7 @@ def _admits(nodes: Floats, span: Span, family: Family, path: int) -> bool:
     return wanted and tops + lows > surface + bottom
 
 
-@kernel
+@hot
 def _panel(
     nodes: Floats,
     span: Span,
@@ -235,7 +235,7 @@ def _shortest(flat: Legs, steep: Legs, path: int, above: bool, below: bool) -> f
     return min(over, under)
 
 
-@kernel
+@hot
 def _interval(
     nodes: Floats, span: Span, ref: float, limit: float, task: Task, line: Line, table: Floats
 ) -> None:
@@ -258,7 +258,7 @@ def _interval(
         s, steep = start, flat
 
 
-@kernel
+@hot
 def _turning(nodes: Floats, upper: int, lower: int, task: Task, line: Line, table: Floats) -> None:
     """Search all rays that turn, striding over turning speeds at which they all land too far."""
     path, last = task[0], len(nodes) - 1
@@ -282,7 +282,7 @@ def _turning(nodes: Floats, upper: int, lower: int, task: Task, line: Line, tabl
         ref = limit
 
 
-@kernel
+@hot
 def _unturned(nodes: Floats, upper: int, lower: int, task: Task, line: Line, table: Floats) -> None:
     """Solve for the rays that never turn."""
     path, last = task[0], len(nodes) - 1
@@ -311,7 +311,7 @@ def _unturned(nodes: Floats, upper: int, lower: int, task: Task, line: Line, tab
             table[row, BY_THETA] = -r * nodes[upper, SHAPE] / (ref * ref)
 
 
-@kernel
+@hot
 def earliest(nodes: Floats, upper: int, lower: int, task: Task, line: Line, table: Floats) -> None:
     """Fill `table` for the rising ranges in its first column; NaN where no ray arrives.
 

@@ -25,7 +25,7 @@ from seaduct.acoustics.rays.earliest import (
     earliest,
 )
 from seaduct.acoustics.rays.legs import DEPTH, fastest, place_ends
-from seaduct.acoustics.rays.tracing import facet_slope
+from seaduct.acoustics.rays.tracing import STATE, facet_slope
 
 Place = tuple[float, float]
 # Time from an end to a point of the seabed, and its derivatives in the point's range and depth,
@@ -105,7 +105,7 @@ def _minimum(
 @inline
 def _stopped(column: Floats, line: Floats, end: Place, half: Half) -> bool:
     nodes, node, _ = place_ends(column, np.float64(0), end[1], end[1])
-    return blocked(nodes, line, node, (end[0], half[1], -half[3]), half[0])
+    return blocked(nodes, (line, np.empty(STATE)), node, (end[0], half[1], -half[3]), half[0])
 
 
 @kernel

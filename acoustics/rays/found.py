@@ -15,6 +15,7 @@ CAUSTICS, SURFACES, BOTTOMS, SHARE = range(7, 11)
 # contrast for the two sides of the ray's tube, and GRAZING is the ray's place between the sides.
 GRAZING, FIRST_HIT = 11, 12
 COLUMNS = 13
+_MOST = 32_000.0  # so that counts fit in 16 bits
 
 # The steepest launch in radians, and the loss in nepers to the seabed at which a ray is dropped.
 Limits = tuple[float, float]
@@ -23,13 +24,13 @@ Limits = tuple[float, float]
 @inline
 def most_bounces(distance: float, depth: float) -> float:
     """A seabed without loss returns rays without end. This many cuts none flatter than 87°."""
-    return 1000 + 10 * distance / depth
+    return min(1000 + 10 * distance / depth, _MOST)
 
 
 @inline
 def most_cycles(distance: float) -> float:
     """Rays wind ever tighter on an axis. This many cuts none with a cycle longer than 100 m."""
-    return 50 + distance / 100
+    return min(50 + distance / 100, _MOST / 2)
 
 
 @inline

@@ -13,7 +13,7 @@ import math
 import numpy as np
 
 from seaduct.acoustics.checks import Floats
-from seaduct.acoustics.jit import inline, kernel
+from seaduct.acoustics.jit import hot, inline, kernel
 
 DEPTH, SPEED, SHAPE = 0, 1, 2
 GRAZING = 1e-20  # the s that stands for zero
@@ -127,7 +127,7 @@ def _leg(nodes: Floats, first: int, last: int, edge: int, beyond: int, ref: floa
     return run + turning, slope * s, time, turning
 
 
-@kernel
+@hot
 def legs(nodes: Floats, span: Span, family: Family, ref: float, s: float) -> Legs:
     """The three legs of the ray (ref, s). Those that `family` doesn't run are left at zero."""
     top, upper, lower, low = span
@@ -195,7 +195,7 @@ def _shaped(
     return thickness * whole * (ga + (gb - ga) * centre)
 
 
-@kernel
+@hot
 def theta_slope(nodes: Floats, span: Span, family: Family, ref: float, s: float) -> float:
     """∂t/∂θ = −∫ g / c² along the ray, since by Fermat's principle the path's own shift is free."""
     top, upper, lower, low = span

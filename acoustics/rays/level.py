@@ -10,7 +10,7 @@ import math
 import numpy as np
 
 from seaduct.acoustics.checks import Floats
-from seaduct.acoustics.jit import inline, kernel
+from seaduct.acoustics.jit import hot, inline, kernel
 from seaduct.acoustics.rays import found as row
 from seaduct.acoustics.rays.found import Limits, bounce_loss, most_bounces, most_cycles
 from seaduct.acoustics.rays.legs import (
@@ -112,7 +112,7 @@ def _dot(parts: Triple, family: Family) -> float:
     return parts[0] * family[0] + parts[1] * family[1] + parts[2] * family[2]
 
 
-@kernel
+@hot
 def _edge(nodes: Floats, weighted: Floats, span: Span, ref: float, s: float) -> Edge:
     """`nodes` have the perturbation −c², and `weighted` −c² z, so ∂t/∂θ is ∫ ds and ∫ z ds."""
     above, between, below = _LEGS
@@ -132,7 +132,7 @@ def _edge(nodes: Floats, weighted: Floats, span: Span, ref: float, s: float) -> 
     )
 
 
-@kernel
+@hot
 def _panel(
     nodes: Floats,
     span: Span,

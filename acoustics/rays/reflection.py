@@ -116,9 +116,9 @@ def reflection_coefficient(ocean: Ocean, frequency: ArrayLike, angle: ArrayLike)
 
 
 def reflection_table(ocean: Ocean, speed: float, frequency: Floats) -> tuple[Floats, Complexes]:
-    """The coefficient (angle, frequency) under water of `speed`, at angles close enough to
-    interpolate, and rows of each angle's sine and the coefficient's greatest size there.
+    """Sines of grazing angles, and the coefficient (angle, frequency) under water of `speed`.
 
+    The angles are close enough to interpolate either the coefficient or its logarithm.
     A half-space reflects all frequencies alike, so its table has one column.
     """
     frequency = frequency if ocean.seabed.layers else frequency[:1]
@@ -136,9 +136,9 @@ def reflection_table(ocean: Ocean, speed: float, frequency: Floats) -> tuple[Flo
         value = _coefficients(slices, speed, middle, frequency)
         sines.append(middle)
         values.append(value)
-        rough = np.abs(value - (at_low + at_high) / 2).max(axis=1) > _TOLERANCE
+        means = (at_low + at_high) / 2, at_low * np.sqrt(at_high / (at_low + 1e-30))
+        rough = np.abs(value - np.array(means)).max(axis=(0, 2)) > _TOLERANCE
         low, high = np.r_[low[rough], middle[rough]], np.r_[middle[rough], high[rough]]
         at_low, at_high = np.r_[at_low[rough], value[rough]], np.r_[value[rough], at_high[rough]]
     order = np.concatenate(sines).argsort()
-    table = np.concatenate(values)[order]
-    return np.column_stack([np.concatenate(sines)[order], np.abs(table).max(axis=1)]), table
+    return np.concatenate(sines)[order], np.concatenate(values)[order]

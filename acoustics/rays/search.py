@@ -7,27 +7,24 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from seaduct.acoustics.checks import Complexes, Floats
+from seaduct.acoustics.checks import Floats
 from seaduct.acoustics.errors import UnsupportedError
-from seaduct.acoustics.jit import inline, kernel
+from seaduct.acoustics.jit import kernel
 from seaduct.acoustics.ocean import Ocean
 from seaduct.acoustics.rays import found as row
 from seaduct.acoustics.rays.column import seabed_line, water_column
-from seaduct.acoustics.rays.found import most_cycles  # noqa: F401 (ties the cache to that module)
 from seaduct.acoustics.rays.level import level_rays
-from seaduct.acoustics.rays.reflection import reflection_table
+from seaduct.acoustics.rays.losses import loss_tables
 from seaduct.acoustics.rays.sloping import sloping_rays
-from seaduct.acoustics.rays.tracing import first_from
-from seaduct.acoustics.seawater import DB_PER_NEPER, water_attenuation
+from seaduct.acoustics.seawater import DB_PER_NEPER
 
 MAX_RAYS = 10_000_000  # in one block
 MAX_FAN = 1_000_000
 _INSIDE = 1e-5  # m: over a slope, an end on a boundary is moved this far into the water
 
 Indices = NDArray[np.intp]
-# Rows of sine and size of reflection, the coefficients (angle, frequency), and the attenuation in
-# Np/m (depth, frequency) at even steps from the surface to the last value, a depth.
-Losses = tuple[Floats, Complexes, Floats, float]
+# Rows in order, where each receiver's rows start in that order, and the values they are ordered by.
+Ranking = tuple[Indices, Indices, Floats]
 
 
 @dataclass(frozen=True)
@@ -53,9 +50,7 @@ class Search:
         )
         if len(self._line) == 1:
             self._reference = float(speed[-1])
-        attenuation = water_attenuation(ocean, frequency, np.linspace(0, depth[-1], 33)).T.copy()
-        angles, table = reflection_table(ocean, self._reference, frequency)
-        self.losses: Losses = angles, table, attenuation, float(depth[-1])
+        self.losses = loss_tables(ocean, frequency, self._reference, float(depth[-1]))
         self._found, self._hits = np.empty((1 << 17, row.COLUMNS)), np.empty((1 << 17, 4))
 
     def blocks(
@@ -142,8 +137,8 @@ class Search:
 
 
 @kernel
-def ranked(found: Floats, receivers: int, column: int) -> tuple[Indices, Indices]:
-    """The rows in order of receiver and then of `column`, and where each receiver's rows start.
+def ranked(found: Floats, receivers: int, column: int) -> Ranking:
+    """The rows in order of receiver and then of `column`.
 
     The rows should come nearly in falling order, as they do in time over a level seabed.
     """
@@ -162,59 +157,4 @@ def ranked(found: Floats, receivers: int, column: int) -> tuple[Indices, Indices
             keys[at], order[at] = keys[at - 1], order[at - 1]
             at -= 1
         keys[at], order[at] = key, k
-    return order, starts
-
-
-@inline
-def _cell(angles: Floats, sine: float, cell: int) -> tuple[int, float]:
-    """The table's row below `sine`, tried first at `cell`, and how far past it `sine` is."""
-    if not angles[cell, 0] <= sine <= angles[cell + 1, 0]:
-        cell = min(max(first_from(angles, sine) - 1, 0), len(angles) - 2)
-    return cell, (sine - angles[cell, 0]) / (angles[cell + 1, 0] - angles[cell, 0])
-
-
-@inline
-def boundary_factor(
-    found: Floats, k: int, hits: Floats, losses: Losses, cell: int, out: Complexes
-) -> int:
-    """Fill `out`, one value a column of the reflection table, with the product for ray `k` of −1
-    at the surface, i at a caustic and R at the seabed. Returns a `cell` to pass for the next ray.
-
-    Where the water at a bounce isn't the table's, R = (contrast + R₀) / (1 + contrast R₀).
-    """
-    angles, table = losses[0], losses[1]
-    quarters = int(2 * found[k, row.SURFACES] + found[k, row.CAUSTICS])
-    sign = 1.0 - (quarters & 2)
-    turn = complex(0, sign) if quarters & 1 else complex(sign, 0)
-    first, bottoms = int(found[k, row.FIRST_HIT]), int(found[k, row.BOTTOMS])
-    if first < 0:
-        cell, part = _cell(angles, found[k, row.GRAZING], cell)
-        for f in range(len(out)):
-            power, product = table[cell, f] + part * (table[cell + 1, f] - table[cell, f]), turn
-            left = bottoms
-            while left:
-                product = product * power if left & 1 else product
-                power, left = power * power, left >> 1
-            out[f] = product
-        return cell
-    for f in range(len(out)):
-        out[f] = turn
-    side = found[k, row.GRAZING]
-    for hit in range(first, first + bottoms):
-        cell, part = _cell(angles, hits[hit, 0] + side * (hits[hit, 2] - hits[hit, 0]), cell)
-        contrast = hits[hit, 1] + side * (hits[hit, 3] - hits[hit, 1])
-        for f in range(len(out)):
-            tabled = table[cell, f] + part * (table[cell + 1, f] - table[cell, f])
-            under = 1 + contrast * tabled
-            scale = 1 / (under.real**2 + under.imag**2 + 1e-300)
-            out[f] *= (contrast + tabled) * under.conjugate() * scale
-    return cell
-
-
-@inline
-def absorbing_layer(found: Floats, k: int, losses: Losses) -> tuple[int, float]:
-    """The row of attenuation above the mean depth of ray `k`, and how far past it that depth is."""
-    steps = len(losses[2]) - 1
-    place = found[k, row.MEAN_DEPTH] / losses[3] * steps
-    layer = min(max(int(place), 0), steps - 1)
-    return layer, place - layer
+    return order, starts, keys

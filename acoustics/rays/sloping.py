@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seaduct.acoustics.checks import Floats
-from seaduct.acoustics.jit import inline, kernel
+from seaduct.acoustics.jit import hot, inline, kernel
 from seaduct.acoustics.rays import found as row
 from seaduct.acoustics.rays import tracing as ray_
 from seaduct.acoustics.rays.found import Limits, bounce_loss, most_bounces, most_cycles
@@ -49,7 +49,7 @@ _TIME_ERROR = 3e-8  # s, of the trapezoid rule across a tube
 _ON_AXIS = 2e-4  # radians: flatter rays from an axis wind too tightly to follow
 
 
-@kernel
+@hot
 def _trace(
     nodes: Floats,
     line: Floats,
@@ -59,6 +59,7 @@ def _trace(
     wanted: Flags,
     angles: Floats,
     bounds: Bounds,
+    ray: Floats,
     crossings: Floats,
     hits: Floats,
 ) -> None:
@@ -72,7 +73,6 @@ def _trace(
                 last_pass, last_range = passed, ranges[i, 0]
     if abs(math.sin(angle)) < _ON_AXIS and on_axis(nodes, source):
         return
-    ray = np.empty(ray_.STATE)
     launch(nodes, line, source, 0.0, math.cos(angle), math.sin(angle) or 1e-15, ray)
     passed, i = (0, 0) if ray[COS] > 0 else (1, -1)
     surfaces = bottoms = history = 0
@@ -136,7 +136,7 @@ def _between(a: Floats, b: Floats, quantity: int, part: float) -> float:
     return float(a[quantity] + part * (b[quantity] - a[quantity]))
 
 
-@kernel
+@hot
 def _list_ray(a: Floats, b: Floats, receiver: Floats, tube: Tube, out: Floats) -> None:
     """Fill a row for the ray to a receiver that lies between two crossings."""
     depth, speed = receiver[0], receiver[2]
@@ -165,7 +165,7 @@ def _list_ray(a: Floats, b: Floats, receiver: Floats, tube: Tube, out: Floats) -
     out[row.SURFACES], out[row.BOTTOMS], out[row.GRAZING] = a[_SURFACES], a[_BOTTOMS], part
 
 
-@kernel
+@hot
 def _examine(
     left: Floats,
     right: Floats,
@@ -254,7 +254,8 @@ def sloping_rays(
     bounced = np.empty((size, int(bounds[4]) + 1, 2))
     slots, launched, halved = np.arange(size), np.empty(size), np.zeros(size, np.int64)
     wanted = np.ones((size, _PASSES, len(ranges)), np.bool_)
-    count = hit_count = 0
+    ray = np.empty(ray_.STATE)
+    count = hit_count = np.int64(0)
     for k, angle in enumerate(fan):
         top, level, budget = min(k, 1), 0, 256 + 32 * len(ranges)
         while True:
@@ -262,7 +263,7 @@ def sloping_rays(
             launched[slot], halved[top] = angle, level
             _trace(
                 nodes, line, source, angle, ranges, wanted[level], angles, bounds,
-                crossings[slot], bounced[slot],
+                ray, crossings[slot], bounced[slot],
             )  # fmt: skip
             budget -= 1
             halve = False

@@ -12,6 +12,7 @@ from seaduct.acoustics.ocean import Ocean
 from seaduct.acoustics.rays.column import placed, seabed_line, water_column
 from seaduct.acoustics.rays.earliest import BOTTOM, SPREAD, TIME, earliest_grid
 from seaduct.acoustics.rays.echoes import echo_grid, echo_line
+from seaduct.acoustics.rays.tracing import STATE
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -42,7 +43,7 @@ def first_arrivals(
     if PATHS.index(path) == BOTTOM and len(line) > 1:
         echo_grid(column, echo_line(line, range.max()), source_depth, range, depth, out)
     else:
-        order, slope = range.argsort(), line if len(line) > 1 else None
+        order, slope = range.argsort(), (line, np.empty(STATE)) if len(line) > 1 else None
         earliest_grid(column, slope, source_depth, range, order, depth, PATHS.index(path), out)
     if len(line) > 1:
         out[:, depth > np.interp(range, line[:, 0], line[:, 1])[:, None] + 1e-9] = np.nan

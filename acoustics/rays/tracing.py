@@ -11,7 +11,7 @@ and P / Q is the second derivative of time across the ray.
 import math
 
 from seaduct.acoustics.checks import Floats
-from seaduct.acoustics.jit import inline, kernel
+from seaduct.acoustics.jit import hot, inline
 from seaduct.acoustics.rays.legs import DEPTH, SPEED
 
 # A ray is an array of these. SWEEP is ∫ c ds, and MOMENT is ∫ z ds.
@@ -60,7 +60,7 @@ def first_from(table: Floats, value: float) -> int:
     return low
 
 
-@kernel
+@hot
 def launch(
     nodes: Floats, line: Floats, node: int, x: float, cos: float, sin: float, ray: Floats
 ) -> None:
@@ -98,7 +98,7 @@ def exit_at(ray: Floats, normal_x: float, normal_z: float, distance: float) -> f
     return math.inf
 
 
-@kernel
+@hot
 def next_edge(nodes: Floats, line: Floats, ray: Floats) -> tuple[float, int]:
     """The u at which the present arc ends, and what ends it."""
     layer, facet = int(ray[LAYER]), int(ray[FACET])
@@ -127,7 +127,7 @@ def next_edge(nodes: Floats, line: Floats, ray: Floats) -> tuple[float, int]:
     return best, edge
 
 
-@kernel
+@hot
 def advance(ray: Floats, u: float, out: Floats) -> None:
     """Write to `out`, which may be `ray`, the state at `u` along the present arc.
 
@@ -177,7 +177,7 @@ def _bend(
     ray[COS], ray[SIN], ray[C], ray[GRADIENT] = new
 
 
-@kernel
+@hot
 def cross(nodes: Floats, line: Floats, ray: Floats, edge: int) -> None:
     """Take the ray across the edge that it has reached, or reflect it there."""
     cos, sin, layer = ray[COS], ray[SIN], int(ray[LAYER])
@@ -210,7 +210,7 @@ def cross(nodes: Floats, line: Floats, ray: Floats, edge: int) -> None:
     _bend(ray, along_x, along_z, (cos, sin, speed, gradient))
 
 
-@kernel
+@hot
 def clear(nodes: Floats, line: Floats, ray: Floats, time: float) -> bool:
     """Whether a launched ray stays off the seabed for `time` seconds."""
     for _ in range(MAX_ARCS):
