@@ -1,11 +1,13 @@
 """Open a stored dataset."""
 
+import warnings
 from typing import TYPE_CHECKING
 
 from seaduct.acoustics import InputError
 from seaduct.generate.folder import Folder, Location
 from seaduct.generate.job import FORMAT_VERSION
-from seaduct.generate.store import UNFINISHED, missing_chunks, root_attrs
+from seaduct.generate.manifest import METADATA, missing_chunks, sealed_attrs
+from seaduct.generate.store import UNFINISHED
 
 if TYPE_CHECKING:
     import xarray
@@ -21,20 +23,20 @@ def open_dataset(dataset: "Location | xarray.Dataset") -> "xarray.Dataset":
     if isinstance(dataset, xarray.Dataset):
         return dataset
     folder = Folder(dataset)
-    attrs = root_attrs(folder)
-    ours = attrs is not None and "seaduct_version" in attrs
     if not folder.fs.exists(folder.root):
         raise InputError(f"{folder.name} does not exist")
-    if not ours and UNFINISHED in folder.names():
-        raise InputError(f"{folder.name} is unfinished; run the command that began it to resume")
-    if attrs is None and folder.read(".zgroup") is None:
-        raise InputError(f"{folder.name} is not a Zarr dataset")
-    if attrs and ours:
-        if attrs.get("format_version", 0) > FORMAT_VERSION:
-            raise InputError(f"{folder.name} needs Seaduct {attrs['seaduct_version']} or newer")
-        if damage := missing_chunks(folder):
-            raise InputError(f"{folder.name} is damaged: {damage}")
-    opened: xarray.Dataset = xarray.open_zarr(
-        folder.local or folder.name, chunks=None, consolidated=ours, decode_timedelta=False
-    )
+    if (attrs := sealed_attrs(folder)) is None:
+        if UNFINISHED in folder.names():
+            raise InputError(f"{folder.name} is unfinished; run its command again to resume")
+        if not (folder.read(METADATA) or folder.read(".zgroup")):
+            raise InputError(f"{folder.name} is not a Zarr dataset")
+    elif attrs["format_version"] > FORMAT_VERSION:
+        raise InputError(f"{folder.name} has format {attrs['format_version']}; upgrade Seaduct")
+    elif damage := missing_chunks(folder):
+        raise InputError(f"{folder.name} is damaged: {damage}")
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Failed to open Zarr store with consolidated metadata")
+        opened: xarray.Dataset = xarray.open_zarr(
+            folder.local or folder.name, chunks=None, decode_timedelta=False
+        )
     return opened

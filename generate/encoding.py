@@ -1,16 +1,28 @@
 """Arrays to the files of a Zarr v3 store, as bytes: the caller decides when each appears."""
 
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 import zarr
 from numpy.typing import NDArray
 from zarr.codecs import Crc32cCodec
-from zarr.errors import ZarrUserWarning
+from zarr.errors import UnstableSpecificationWarning, ZarrUserWarning
 from zarr.storage import MemoryStore
 
 from seaduct.generate.job import Job, Variable
+from seaduct.generate.manifest import MANIFEST
+
+
+@contextmanager
+def _as_xarray_does() -> Iterator[None]:
+    """Silence Zarr's notes that fixed-width text and consolidated metadata extend its standard."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", ZarrUserWarning)
+        warnings.simplefilter("ignore", UnstableSpecificationWarning)
+        yield
 
 
 class Encoder:
@@ -36,6 +48,7 @@ class Encoder:
         key = "/".join([name, "c", str(start // rows), *"0" * (values.ndim - 1)])
         return key, self._files.pop(key).to_bytes()
 
+    @_as_xarray_does()
     def declare(self, name: str, like: NDArray[Any], rows: int) -> None:
         """Lay out an array whose rows are like those of `like`, unless that is done."""
         if name in self._arrays:
@@ -61,7 +74,7 @@ class Encoder:
             name,
             shape=(len(like) if whole else job.size, *like.shape[1:]),
             chunks=(rows, *like.shape[1:]),
-            dtype=str if like.dtype.kind == "U" else dtype,
+            dtype=dtype,
             fill_value=np.nan if like.dtype.kind in "fc" else None,
             compressors=Crc32cCodec(),
             dimension_names=variable.dims,
@@ -69,10 +82,11 @@ class Encoder:
             config={"write_empty_chunks": True},
         )
 
+    @_as_xarray_does()
     def metadata(self, attrs: dict[str, Any]) -> dict[str, bytes]:
         """The files that make the chunks readable, by name."""
         self._group.update_attributes(attrs)
-        with warnings.catch_warnings():  # consolidation isn't in the v3 standard, but xarray asks
-            warnings.simplefilter("ignore", ZarrUserWarning)
-            zarr.consolidate_metadata(self._store)
+        counts = {name: array.nchunks for name, array in sorted(self._arrays.items())}
+        self._group.create_group(MANIFEST, attributes={"chunks": counts})
+        zarr.consolidate_metadata(self._store)
         return {key: content.to_bytes() for key, content in self._files.items()}

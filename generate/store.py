@@ -24,16 +24,15 @@ from filelock import FileLock, Timeout
 from seaduct.acoustics import InputError
 from seaduct.generate.folder import Folder, Location
 from seaduct.generate.job import Block, Job
+from seaduct.generate.manifest import METADATA, missing_chunks, sealed_attrs
 
 if TYPE_CHECKING:
     from seaduct.generate.encoding import Encoder
 
-METADATA = "zarr.json"
 UNFINISHED = "unfinished"
 _CLAIM = re.compile(r"job-[0-9a-f]{32}\.json")
 _RECEIPT = re.compile(r"\d+\.npz")
 _LOCK = "lock"
-_CHECKSUMS = "/checksums"
 _GATHERED_ROWS = 100_000
 
 
@@ -46,14 +45,6 @@ def _differences(ours: Any, theirs: Any, key: str = "") -> Iterator[str]:
     elif ours != theirs:
         told = f"{key} is {json.dumps(theirs)} there and {json.dumps(ours)} here"
         yield told if len(told) < len(key) + 90 else f"{key} differs"
-
-
-def root_attrs(folder: Folder) -> dict[str, Any] | None:
-    """The attributes of a Zarr v3 store, or None where it has no readable metadata."""
-    try:
-        return dict(json.loads(folder.read(METADATA) or b"")["attributes"])
-    except (ValueError, KeyError, TypeError):
-        return None
 
 
 class Store:
@@ -77,8 +68,8 @@ class Store:
 
     def finished(self) -> bool:
         """Whether this job is already there and whole. Raises if another one is."""
-        attrs = root_attrs(self.folder)
-        if not attrs or "seaduct_version" not in attrs:
+        attrs = sealed_attrs(self.folder)
+        if attrs is None:
             return False
         identity = self.job.identity
         if difference := next(_differences(identity, {k: attrs.get(k) for k in identity}), None):
@@ -144,24 +135,27 @@ class Store:
 
     def put(self, start: int, block: Block) -> None:
         """Store the rows from `start`: the chunks first, then their receipt."""
-        receipt: dict[str, Any] = {}
-        checksums = {}
+        labels, chunks = {}, {}
         for name, values in block.items():
             if values.ndim == 1:
-                receipt[name] = values.astype(str) if values.dtype.kind in "OT" else values
+                labels[name] = np.array(values.tolist()) if values.dtype.kind in "OT" else values
             else:
                 key, content = self._encoder.chunk(name, start, values, self.job.block)
                 self.folder.write(key, content)
-                checksums[key] = [zlib.crc32(content), values.dtype.str, values.shape[1:]]
-        receipt[_CHECKSUMS] = json.dumps(checksums)
+                chunks[key] = [zlib.crc32(content), values.dtype.str, values.shape[1:]]
         file = io.BytesIO()
-        np.savez(file, **receipt)
+        table = np.rec.fromarrays([*labels.values()], names=[*labels]) if labels else np.empty(0)
+        np.savez(file, labels=table, chunks=json.dumps(chunks))
         self.folder.write(f"{UNFINISHED}/{start}.npz", file.getvalue())
 
     def _receipt(self, start: int) -> tuple[Block, dict[str, Any]]:
-        with np.load(io.BytesIO(self.folder.read(f"{UNFINISHED}/{start}.npz") or b"")) as file:
-            block = dict(file)
-        return block, json.loads(str(block.pop(_CHECKSUMS)))
+        content = self.folder.read(f"{UNFINISHED}/{start}.npz") or b""
+        with np.load(io.BytesIO(content), max_header_size=len(content)) as file:
+            table, chunks = file["labels"], json.loads(str(file["chunks"]))
+        return {name: table[name] for name in table.dtype.names or ()}, chunks
+
+    def _labels(self, start: int, stop: int) -> Iterator[Block]:
+        return (self._receipt(at)[0] for at in range(start, stop, self.job.block))
 
     def pending(self) -> list[tuple[int, int]]:
         """The start and count of each block that isn't stored, or whose files were cut short."""
@@ -178,34 +172,32 @@ class Store:
 
     def finish(self) -> None:
         """Gather the receipts and make the store readable."""
+        try:
+            self._seal()
+        except EOFError:  # at a URL, which has no lock, a twin of this run may have got here first
+            if not self.finished():
+                raise InputError(f"{self.folder.name} lost files while it was written") from None
+
+    def _seal(self) -> None:
         job, encoder, folder = self.job, self._encoder, self.folder
         rows = min(job.block * max(_GATHERED_ROWS // job.block, 1), job.size)
+        kinds: dict[str, np.dtype[Any]] = {}  # text is as wide as its longest value in any block
+        for block in self._labels(0, job.size):
+            for name, values in block.items():
+                kinds[name] = np.promote_types(kinds.get(name, values.dtype), values.dtype)
         for at in range(0, job.size, rows):
-            starts = range(at, min(at + rows, job.size), job.block)
-            blocks = [self._receipt(start)[0] for start in starts]
-            for name in blocks[0]:
-                values = np.concatenate([block[name] for block in blocks])
+            blocks = list(self._labels(at, min(at + rows, job.size)))
+            for name, kind in kinds.items():
+                values = np.concatenate([block[name] for block in blocks], dtype=kind)
                 folder.write(*encoder.chunk(name, at, values, rows))
         for key, (_, dtype, shape) in self._receipt(0)[1].items():
             encoder.declare(key.partition("/")[0], np.empty((0, *shape), dtype), job.block)
         for name, coordinate in job.coordinates.items():
             values = np.asarray(coordinate)
             folder.write(*encoder.chunk(name, 0, values, len(values)))
-        receipts = (self._receipt(start)[0] for start, _ in job.spans())
-        files = encoder.metadata(
-            {**self._attrs, **(job.summarise(receipts) if job.summarise else {})}
-        )
+        summary = job.summarise(self._labels(0, job.size)) if job.summarise else {}
+        files = encoder.metadata({**self._attrs, **summary})
         root = files.pop(METADATA)
         for key, content in files.items():
             folder.write(key, content)
         folder.write(METADATA, root)
-
-
-def missing_chunks(folder: Folder) -> str | None:
-    """Says which array of a store that Seaduct wrote has lost chunks, if one has."""
-    root = json.loads(folder.read(METADATA) or b"{}")
-    for name, array in ((root.get("consolidated_metadata") or {}).get("metadata") or {}).items():
-        chunks = -(-array["shape"][0] // array["chunk_grid"]["configuration"]["chunk_shape"][0])
-        if lost := max(chunks - len(folder.fs.find(folder.path(f"{name}/c"))), 0):
-            return f"{name} lacks {lost} of its {chunks} chunks"
-    return None

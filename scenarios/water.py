@@ -1,6 +1,5 @@
 """The sound speed of one draw: the stated profile, changed by what the scenario lets vary."""
 
-import itertools
 import math
 from collections.abc import Mapping
 

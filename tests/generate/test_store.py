@@ -141,10 +141,37 @@ def test_a_second_writer_is_refused_while_the_first_runs(tmp_path, whole):
     assert files(tmp_path / "d") == files(whole)
 
 
+def test_twin_runs_at_a_url_both_succeed(whole):
+    def work(start, count):
+        if start == 20:
+            run(job(), "memory://bucket/twins", workers=1)
+        return rows(start, count)
+
+    run(job(work), "memory://bucket/twins", workers=1)
+    xr.testing.assert_identical(open_dataset("memory://bucket/twins"), open_dataset(whole))
+
+
 def test_a_job_that_fails_at_once_leaves_nothing(tmp_path):
     with pytest.raises(KeyboardInterrupt):
         run(job(Counted(fail_at=0)), tmp_path / "d")
     assert not (tmp_path / "d").exists()
+
+
+def test_text_keeps_its_length_across_gathered_chunks(tmp_path, monkeypatch):
+    monkeypatch.setattr("seaduct.generate.store._GATHERED_ROWS", 10)
+    run(job(), tmp_path / "d", workers=1)
+    assert open_dataset(tmp_path / "d").name.astype(str).values.tolist() == list(
+        rows(0, 23)["name"]
+    )
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("options", [{}, {"consolidated": False}, {"zarr_format": 2}])
+def test_a_part_that_a_user_saved_opens_but_is_not_the_job(tmp_path, whole, options):
+    open_dataset(whole).isel(sample=slice(4)).drop_encoding().to_zarr(tmp_path / "d", **options)
+    assert open_dataset(tmp_path / "d").sizes["sample"] == 4
+    with pytest.raises(InputError, match="already holds other files"):
+        run(job(), tmp_path / "d")
 
 
 def test_damage_is_noticed(whole):
