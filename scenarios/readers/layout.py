@@ -13,7 +13,7 @@ HEAD, TAIL = 400_000, 20_000
 """The characters looked at, from the start and from the end."""
 MAX_LINE = 20_000
 
-COMMENT = re.compile(r"[ \t]*(?:#(?!N/A)|%|//|!)")
+COMMENT = re.compile(r"[ \t]*(?:#(?!N/A|[A-Z/0]+[!?])|%|//|!)")
 _TWO_NUMBERS = re.compile(r"[-+\d.]*\d\s+[-+.]?\d[-+\d.eE\s]*")
 _UNIT = re.compile(
     r"[(\[].*[)\]]|units?|[mkc]?m|met(er|re)s?|ft|feet|[mµu]?s|sec\w*|hz|d?b(ars?)?|decibars?|psu"
@@ -166,7 +166,8 @@ class _Rows:
         if COMMENT.match(line) or not (any(map(is_value, cells)) or set(cells) <= GAPS):
             return False
         wide = self.width > 2 and self.separator != SPACES and bool(self.cells(line))
-        return wide or is_value(cells[0]) or self.mistyped(line)
+        named = re.match(r"[^\W\d]{3}", cells[0]) and not re.match("(?i)inf", cells[0])
+        return wide or self.mistyped(line) or (len(cells) > 1 and not named)
 
 
 def _rows(lines: list[str]) -> _Rows | None:

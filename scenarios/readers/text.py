@@ -54,6 +54,7 @@ def read_text(path: FilePath) -> str:
     if path.stat().st_size > MAX_BYTES:
         raise UnsupportedError(f"{path} is over the limit of {MAX_BYTES / 1e9:g} GB for text")
     text = str(from_bytes(path.read_bytes(), cp_isolation=_ENCODINGS, threshold=100).best())
-    if "\0" in text.rstrip("\0"):
+    if text.rstrip("\0").count("\0") > max(len(text) / 500, 1):
         raise InputError(f"{path} is not a text file; save a spreadsheet as CSV")
-    return text.replace("\r\n", "\n").replace("\r", "\n").lstrip("\ufeff").rstrip("\0\x1a")
+    text = text.replace("\0", "").lstrip("\ufeff").rstrip("\x1a")
+    return text.replace("\r\n", "\n").replace("\r", "\n")

@@ -37,7 +37,7 @@ def _rows(body: str, width: int, source: str, first_line: int) -> Floats:
 def read_seabird(text: str, source: str) -> list[Samples]:
     """The primary sensors' columns, found by their descriptions."""
     header, *body = re.split(r"(?im)^\s*\*END\*.*\n?", text, maxsplit=1)
-    labels = re.findall(r"(?im)^\s*#\s*name \d+\s*=\s*([^:\n]*):?([^,\[\n]*)(.*)", header)
+    labels = re.findall(r"(?im)^\s*#\s*name\s+\d+\s*=\s*([^:\n]*):?([^,\[\n]*)(.*)", header)
     if not labels or not body:
         raise UnsupportedError(
             f"{source} is not a whole converted Sea-Bird file; make a .cnv with SBE Data Processing"

@@ -44,7 +44,7 @@ def read_kongsberg(text: str, source: str) -> list[Samples]:
 
 def read_caris(text: str, source: str) -> list[Samples]:
     """A profile after each line of `Section`, date, time, latitude and longitude."""
-    heads = list(re.finditer(r"(?im)^\s*Section\b(.*)", text))
+    heads = list(re.finditer(r"(?i)Section(\s+\d.*)", text))
     if not heads:
         raise InputError(f"{source} has no Section line, so it holds no profile")
     stops = [head.start() for head in heads[1:]] + [len(text)]

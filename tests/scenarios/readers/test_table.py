@@ -73,6 +73,8 @@ def test_names_units_and_gaps(table):
         ("depth,speed\n", "no rows of numbers"),
         ("PK\3\4\0\0binary", "not a text file"),
         ("depth,speed\n0,15o0\n1,1500\n2,1501\n", "line 2: speed is '15o0'"),
+        ("depth,speed\nO,1500\n1,1500\n2,1501\n", "line 2: depth is 'O'"),
+        ("depth,speed\n0,1500\n#DIV/0!,1500\n2,1501\n", "line 3: depth is '#DIV/0!'"),
         ("depth,speed\n0,1500\n1,1500\n2,fast\n", "line 4: speed is 'fast'"),
         ("depth speed\n0 1500\n1 1500\n2x 1501\n", "line 4: depth is '2x'"),
         ("depth,speed\n0,1500\n1,1500,5\n2,1501\n3,1501\n", "line 3: the row has more cells"),
