@@ -14,6 +14,7 @@ HEAD, TAIL = 400_000, 20_000
 MAX_LINE = 20_000
 
 COMMENT = re.compile(r"[ \t]*(?:#(?!N/A|[A-Z/0]+[!?])|%|//|!)")
+_WORD = re.compile(r"(?!inf)[^\W\d]{3}", re.IGNORECASE)
 _TWO_NUMBERS = re.compile(r"[-+\d.]*\d\s+[-+.]?\d[-+\d.eE\s]*")
 _UNIT = re.compile(
     r"[(\[].*[)\]]|units?|[mkc]?m|met(er|re)s?|ft|feet|[mµu]?s|sec\w*|hz|d?b(ars?)?|decibars?|psu"
@@ -84,6 +85,8 @@ def _lined_up(lines: list[str]) -> bool:
 def _names(line: str, separator: str, width: int) -> list[str]:
     """The line's cells, if they could be the names or the units of `width` columns."""
     line = line[mark.end() :].lstrip("#%! ") if (mark := COMMENT.match(line)) else line
+    if separator == ",":  # a comma in brackets, as in "Temperature (ITS-90, deg C)"
+        line = re.sub(r"[(\[][^()\[\]]*[)\]]", lambda part: part[0].replace(",", " "), line)
     ways = [split(line, separator)]
     if separator == SPACES:
         phrase = r"(?i)(?:sound )?[^\s(\[]+(?: ?[(\[][^)\]]*[)\]])?"
@@ -166,8 +169,7 @@ class _Rows:
         if COMMENT.match(line) or not (any(map(is_value, cells)) or set(cells) <= GAPS):
             return False
         wide = self.width > 2 and self.separator != SPACES and bool(self.cells(line))
-        named = re.match(r"[^\W\d]{3}", cells[0]) and not re.match("(?i)inf", cells[0])
-        return wide or self.mistyped(line) or (len(cells) > 1 and not named)
+        return wide or self.mistyped(line) or (len(cells) > 1 and not _WORD.match(cells[0]))
 
 
 def _rows(lines: list[str]) -> _Rows | None:
@@ -204,7 +206,9 @@ def find_layout(text: str) -> Layout | None:
     while above and rows.possible(head[above[-1]]):
         doubtful.append(above.pop())
     header, units = _header([head[at] for at in above[:-30:-1]], rows.separator, rows.width)
-    first = min([first, *(at for at in doubtful if header or rows.mistyped(head[at]))])
+    if not header:
+        doubtful = [at for at in doubtful if rows.mistyped(head[at]) and not _WORD.match(head[at])]
+    first = min([first, *doubtful])
 
     misfit = head[above[-1]].strip() if above and not header else ""
     start = sum(len(line) + 1 for line in head[:first])

@@ -21,7 +21,7 @@ from seaduct.scenarios.readers.times import Times, to_times
 if TYPE_CHECKING:
     import pandas as pd
 
-_NAME_AND_UNIT = re.compile(r"(.*?)\s*(?:[(\[]([^)\]]*)[)\]].*|;(.*))?", re.DOTALL)
+_NAME_AND_UNIT = re.compile(r"(.*?)\s*(?:(?:[(\[].*)?[(\[]([^)\]]*)[)\]].*|;(.*))?", re.DOTALL)
 _DATE_SPACE_TIME = re.compile(r'(?<!\S)(\d+[-/.]\w+[-/.]\d+) +(\d\d?:\d\d[^\s"]*)(?!\S)')
 
 
@@ -162,6 +162,8 @@ class Table:
         if any(mark in body for mark in ("#", "%", "//", "!")):
             spaced = r"[ \t]" if layout.text_first else ""
             body = re.sub(rf"(?m)^{COMMENT.pattern}{spaced}.*$", "", body)
+            if layout.separator == SPACES:
+                body = re.sub(r"(?m)(?<=\d)[ \t]+[#%!] .*$", "", body)
         for line in self.preamble.split("\n"):
             if line and split(line, layout.separator) in (layout.header, layout.units):
                 body = body.replace(f"\n{line}\n", "\n\n")

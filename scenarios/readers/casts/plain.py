@@ -1,5 +1,6 @@
 """Casts in plain tables, which is also how CastAway and most export buttons save them."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
@@ -112,9 +113,20 @@ def table_samples(table: Table, format: str, guess: bool = True) -> Samples:
     )
 
 
+def _upright(table: Table) -> Table:
+    """A row of depths and a row of speeds, as two columns; any other table as it is."""
+    pairs = [table.text(at) for at in range(table.width)]
+    speeds = [[bool(re.match(r"1[3-7]\d\d\b", cell)) for cell in pair] for pair in pairs[1:]]
+    if not np.all(speeds, axis=0).any():
+        return table
+    return Table("\n".join("\t".join(pair) for pair in pairs), table.source)
+
+
 def read_plain(text: str, source: str, names: Sequence[str] | None = None) -> list[Samples]:
     """The casts in a table. One starts wherever the depths begin again from the top."""
     table = Table(text, source, names)
+    if len(table) == 2 and table.width > 2 and not (names or table.names):
+        table = _upright(table)
     castaway = "% cast time" in table.preamble.lower()
     samples = table_samples(table, "CastAway" if castaway else "table", guess=names is None)
     samples.where = None if castaway else table.where

@@ -97,7 +97,7 @@ def find_columns(names: Sequence[str], units: Sequence[str]) -> dict[str, tuple[
         suffix = "|".join(_UNITS[quantity])
         for choice in choices:
             for at, name in enumerate(names):
-                match = re.fullmatch(f"(?:{choice})(?:in)?({suffix})?", compact(name))
+                match = re.fullmatch(f"(?:{choice})(?:in|1)?({suffix})?", compact(name))
                 free = at not in (column for column, _ in found.values())
                 if match and free:
                     found.setdefault(quantity, (at, units[at] or match[1] or ""))
