@@ -137,6 +137,8 @@ class Table:
         cells = self._frame[at].to_numpy(object)[self._rows]
         if set(map(type, cells)) != {str}:
             cells = self._typed[at].to_numpy(object)[self._rows]
+        if "'" not in self._body:
+            return np.fromiter(map(str.strip, cells), object, cells.size)
         guards = tuple("'" + start for start in FORMULA_STARTS)
         return np.array([c[1:] if c.startswith(guards) else c.strip() for c in cells], dtype=object)
 
@@ -159,7 +161,7 @@ class Table:
     def _without_notes(self, body: str) -> str:
         """The rows, with comments and repeats of the header made empty lines."""
         layout = self._layout
-        if any(mark in body for mark in ("#", "%", "//", "!")):
+        if any(mark in body for mark in "#%/!"):
             spaced = r"[ \t]" if layout.text_first else ""
             body = re.sub(rf"(?m)^{COMMENT.pattern}{spaced}.*$", "", body)
             if layout.separator == SPACES:

@@ -57,4 +57,4 @@ def read_text(path: FilePath) -> str:
     if text.rstrip("\0").count("\0") > max(len(text) / 500, 1):
         raise InputError(f"{path} is not a text file; save a spreadsheet as CSV")
     text = text.replace("\0", "").lstrip("\ufeff").rstrip("\x1a")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text

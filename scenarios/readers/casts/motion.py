@@ -7,6 +7,8 @@ from seaduct.scenarios.readers.casts.samples import Mask
 
 SOAK_DEPTH = 30.0
 """A soak is no deeper than this (m), nor than half the cast."""
+REST_DEPTH = 5.5
+"""A rest down to this depth (m), and to a quarter of the cast, is a soak too."""
 AT_SURFACE = 0.05
 """Depths this close (m) to the shallowest are the same place."""
 
@@ -28,6 +30,20 @@ def _start(depth: Floats) -> int:
     return first + int(np.flatnonzero(depth[first:] <= depth[first:].min() + AT_SURFACE)[-1])
 
 
+def _rest(depth: Floats) -> int:
+    """The row where a descent leaves a long rest near the surface, or 0 if it has none.
+
+    A rest puts ten times as many rows in a metre as the rest of the descent does.
+    """
+    shallow = np.sort(depth[depth <= min(REST_DEPTH, depth[-1] / 4)])
+    crowd = shallow.searchsorted(shallow + 1) - np.arange(shallow.size)
+    usual = (depth.size - shallow.size) / (depth[-1] - shallow.max(initial=0) or 1)
+    if crowd.max(initial=0) < max(20, 10 * usual):
+        return 0
+    level = shallow[crowd.argmax() + crowd.max() // 2]
+    return int(np.flatnonzero(depth <= level)[-1])
+
+
 def one_pass(depth: Floats) -> tuple[dict[str, Mask], bool]:
     """The rows to drop, by a phrase that says why, and whether the rest are an upcast.
 
@@ -39,6 +55,7 @@ def one_pass(depth: Floats) -> tuple[dict[str, Mask], bool]:
     if upward:
         depth, turn = depth[::-1], depth.size - 1 - turn
     start = _start(depth[: turn + 1])
+    start += _rest(depth[start : turn + 1])
     reached = np.maximum.accumulate(np.where(rows < start, -np.inf, depth))
     again = (rows > start) & (rows <= turn) & (depth <= np.roll(reached, 1))
     drop = {

@@ -114,6 +114,14 @@ def test_only_the_downcast_of_a_log_is_kept(saved):
         assert word in str(cast)
 
 
+def test_a_soak_that_goes_straight_on_down(saved):
+    heave = 2 + 0.1 * np.sin(np.arange(120))
+    depth = np.r_[0.5, 1, 1.5, heave, np.arange(2.5, 40, 0.5)]
+    speed = 1500 - 8 * np.exp(-np.arange(depth.size) / 15)
+    profile = read_cast(saved("depth,speed", depth, speed)).profile
+    assert profile.depth[0] == pytest.approx(2, abs=0.1) and profile.speed.min() > 1499.99
+
+
 def test_a_sensor_that_was_not_zeroed(saved):
     pressure = 9.8 + np.r_[0, 0, 0, np.arange(1, 30)]
     speed = np.where(pressure > 10, 1500, 0)
