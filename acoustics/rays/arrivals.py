@@ -111,6 +111,7 @@ def eigenrays(
     depth: ArrayLike,
     *,
     max_angle: float = 90,
+    max_bounces: int | None = None,
     max_bottom_loss: float = 100,
 ) -> "xr.Dataset":
     """Every ray from the source to each receiver, as (range, depth, arrival) in order of time.
@@ -121,8 +122,8 @@ def eigenrays(
     horizontal, positive downward. `surface_bounces`, `bottom_bounces` and `caustics` are counts.
     A receiver has `count` rays, and then NaN or −1.
 
-    Rays that leave more steeply than `max_angle` degrees are left out, and so may be those that
-    lose more than `max_bottom_loss` dB to the seabed.
+    Rays that leave more steeply than `max_angle` degrees, or bounce more than `max_bounces` times
+    in all, are left out. So may be those that lose more than `max_bottom_loss` dB to the seabed.
     """
     frequency = number("frequency", frequency, *FREQUENCIES, "Hz")
     source_depth, range, depth = placed(ocean, source_depth, range, depth)
@@ -131,6 +132,7 @@ def eigenrays(
         np.array([frequency]),
         number("max_angle", max_angle, 0, 90, "degrees"),
         number("max_bottom_loss", max_bottom_loss, 0, 1000, "dB"),
+        math.inf if max_bounces is None else number("max_bounces", max_bounces, 0),
     )
     count = np.zeros(range.size * depth.size, np.int32)
     tables: list[NDArray[Any]] = []

@@ -33,7 +33,8 @@ def water_column(ocean: Ocean, perturbation: tuple[ArrayLike, ArrayLike] | None 
     The kernels use the profile c(z) + θ g(z). `perturbation` is a pair of lists, depths and values
     of g, linear between them and constant past the ends. Without it g is 1 everywhere.
     """
-    depth, speed = ray_profile(ocean).column(deepest(ocean))
+    bottom = number("the deepest bottom", deepest(ocean), 0.1, unit="m")
+    depth, speed = ray_profile(ocean).column(bottom)
     shape = np.ones(depth.size)
     if perturbation is not None:
         at = vector("perturbation depth", perturbation[0], 0, unit="m")

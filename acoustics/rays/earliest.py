@@ -19,6 +19,7 @@ from seaduct.acoustics.rays.legs import (
     SHAPE,
     SPEED,
     Family,
+    Leg,
     Legs,
     Span,
     branch_gap,
@@ -235,6 +236,12 @@ def _shortest(flat: Legs, steep: Legs, path: int, above: bool, below: bool) -> f
     return min(over, under)
 
 
+@inline
+def _delay(leg: Leg, ref: float) -> float:
+    """τ = t − p X of a leg at s = 0, which steeper rays exceed; zero if the leg has no end."""
+    return leg[2] - leg[0] / ref if leg[0] < 1e9 else 0.0
+
+
 @hot
 def _interval(
     nodes: Floats, span: Span, ref: float, limit: float, task: Task, line: Line, table: Floats
@@ -244,7 +251,9 @@ def _interval(
     every = (int(above or task[0] == SURFACE), span[2] - span[1], int(below or task[0] == BOTTOM))
     s = math.sqrt((limit - ref) * (limit + ref))
     base, steep = legs(nodes, span, every, ref, GRAZING), legs(nodes, span, every, ref, s)
-    delay = base[1][2] - base[1][0] / ref if base[1][0] < 1e9 else 0.0
+    over = _delay(base[0], ref) if every[0] else math.inf
+    under = _delay(base[2], ref) if every[2] else math.inf
+    delay = _delay(base[1], ref) + 2 * (min(over, under) if task[0] == DIRECT else over + under)
     gap = branch_gap(nodes, span, ref)
     # On an axis there is no last family, so the search must end even if the seabed stops them all.
     most = 100 + table[-1, RANGE] / total(steep, (2, 2, 2))[0] if line is not None else math.inf
@@ -279,7 +288,7 @@ def _turning(nodes: Floats, upper: int, lower: int, task: Task, line: Line, tabl
             if target > limit:
                 stride *= 0.25
         _interval(nodes, span, ref, limit, task, line, table)
-        ref = limit
+        ref, stride = limit, 1.1 * stride
 
 
 @hot
@@ -297,10 +306,10 @@ def _unturned(nodes: Floats, upper: int, lower: int, task: Task, line: Line, tab
         far = _point(nodes, span, family, ref, GRAZING)
         _solve(nodes, span, family, ref, near, far, (0.0, -1.0), task, line, table)
         return
-    # At one depth a level ray stays level where the gradient is zero or changes sign.
+    # At one depth a level ray stays level where the gradient is zero, or on an axis.
     over = nodes[upper - 1, SPEED] - ref if upper > 0 else math.nan
     under = nodes[upper + 1, SPEED] - ref if upper < last else math.nan
-    level = over == 0 or under == 0 or over * under > 0
+    level = over == 0 or under == 0 or (over > 0 and under > 0)
     for row in range(len(table)):
         r = table[row, RANGE]
         if blocked(nodes, line, upper, (0.0, 1 / ref, 0.0), r / ref):

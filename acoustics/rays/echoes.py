@@ -2,15 +2,20 @@
 
 The time by way of the seabed at range x is the sum of two direct times. The echo is the earliest
 local minimum of that sum whose two legs are clear. A minimum may lie on a corner of the line,
-which stands for the rounded crest that would reflect there.
+which stands for the rounded crest that would reflect there. In a duct an echo may have a leg that
+isn't the earliest, so the eigenrays with one bounce are searched as well.
 """
 
 import math
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from seaduct.acoustics.checks import Floats
 from seaduct.acoustics.jit import inline, kernel
+from seaduct.acoustics.ocean import Ocean
+from seaduct.acoustics.rays import found as row
+from seaduct.acoustics.rays.column import seabed_line
 from seaduct.acoustics.rays.earliest import (
     BY_RANGE,
     BY_RECEIVER,
@@ -24,7 +29,9 @@ from seaduct.acoustics.rays.earliest import (
     blocked,
     earliest,
 )
-from seaduct.acoustics.rays.legs import DEPTH, fastest, place_ends
+from seaduct.acoustics.rays.fan import ray_points
+from seaduct.acoustics.rays.legs import DEPTH, SHAPE, SPEED, fastest, place_ends
+from seaduct.acoustics.rays.search import Search
 from seaduct.acoustics.rays.tracing import STATE, facet_slope
 
 Place = tuple[float, float]
@@ -33,16 +40,9 @@ Place = tuple[float, float]
 Half = tuple[float, float, float, float, float]
 
 
-def echo_line(line: Floats, farthest: float) -> Floats:
-    """The seabed's line with corners added, so that no piece is long enough to hold two echoes."""
-    reach = farthest + line[:, 1].max()
-    range = np.union1d(line[:, 0], np.linspace(farthest - reach, reach, 33))
-    return np.column_stack([range, np.interp(range, line[:, 0], line[:, 1])])
-
-
 @kernel
 def _half(column: Floats, end: Place, point: Place, table: Floats) -> Half:
-    depth = min(point[1], column[-1, DEPTH])
+    depth = min(max(point[1], 0.0), column[-1, DEPTH])
     nodes, upper, lower = place_ends(column, np.float64(0), min(end[1], depth), max(end[1], depth))
     table[0, RANGE] = max(abs(point[0] - end[0]), NEAREST)
     earliest(nodes, upper, lower, (np.int64(DIRECT), end[1] <= depth, table.shape[1]), None, table)
@@ -109,7 +109,7 @@ def _stopped(column: Floats, line: Floats, end: Place, half: Half) -> bool:
 
 
 @kernel
-def echo_grid(
+def _minima(
     column: Floats, line: Floats, source_depth: float, ranges: Floats, depths: Floats, out: Floats
 ) -> None:
     """Fill out[quantity, range, depth] with the time and, if it has room, its four derivatives."""
@@ -138,3 +138,36 @@ def echo_grid(
                     best = (time, -second[1], first[3], second[3], first[4] + second[4])
             for quantity in range(min(len(out), 5)):
                 out[quantity, i, j] = best[quantity] if best[0] < math.inf else math.nan
+
+
+def first_echoes(
+    ocean: Ocean, column: Floats, source_depth: float, range: Floats, depth: Floats, out: Floats
+) -> None:
+    """Fill out[quantity, range, depth] with the time and, if it has room, its four derivatives."""
+    reach = range.max() + column[-1, DEPTH]
+    # Corners are added, so that no piece is long enough to hold two minima.
+    corners = np.union1d(seabed_line(ocean)[:, 0], np.linspace(range.max() - reach, reach, 33))
+    line = np.column_stack([corners, ocean.bottom_at(corners)])
+    _minima(column, line, source_depth, range, depth, out)
+
+    def speed(depth: ArrayLike) -> Floats:
+        return np.interp(np.asarray(depth), column[:, DEPTH], column[:, SPEED])
+
+    search = Search(ocean, np.ones(1), max_loss=math.inf, max_bounces=1)
+    for block in search.blocks(source_depth, range, depth, np.zeros(depth.size)):
+        rays = block.found[block.found[:, row.BOTTOMS] == 1]
+        i, j = np.divmod(block.receivers[rays[:, row.RECEIVER].astype(int)], depth.size)
+        for k in np.flatnonzero(~(rays[:, row.TIME] > out[0, i, j] - 2e-7)):
+            time, launch, arrival = rays[k, [row.TIME, row.LAUNCH, row.ARRIVAL]]
+            if time > out[0, i[k], j[k]]:
+                continue
+            out[0, i[k], j[k]] = time
+            if len(out) > 1:
+                path = ray_points(column, line, source_depth, launch, range[i[k]])
+                shape = np.interp(path[1], column[:, DEPTH], column[:, SHAPE])
+                out[1:, i[k], j[k]] = (
+                    math.cos(arrival) / speed(depth[j[k]]),
+                    -math.sin(launch) / speed(source_depth),
+                    math.sin(arrival) / speed(depth[j[k]]),
+                    -np.trapezoid(shape / speed(path[1]), path[2]),
+                )

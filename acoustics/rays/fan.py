@@ -32,7 +32,7 @@ from seaduct.acoustics.rays.tracing import (
 if TYPE_CHECKING:
     import xarray as xr
 
-MAX_POINTS = 50_000_000
+MAX_POINTS = 20_000_000
 _STEPS = 400
 _VARIABLES = {"range": "m", "depth": "m", "time": "s", "surface_bounces": "", "bottom_bounces": ""}
 
@@ -82,6 +82,21 @@ def _path(
     return count
 
 
+def ray_points(
+    column: Floats,
+    line: Floats,
+    source_depth: float,
+    angle: float,
+    farthest: float,
+    bounces: tuple[int, int] = (100, 100),
+) -> Floats:
+    """Rows of range, depth, time and the two counts of bounces along a ray; `angle` in radians."""
+    arguments = column, line, source_depth, angle, max(farthest, 1e-3), bounces
+    points = np.empty((len(_VARIABLES), _path(*arguments, np.empty((len(_VARIABLES), 0)))))
+    _path(*arguments, points)
+    return points
+
+
 def ray_fan(
     ocean: Ocean,
     source_depth: float,
@@ -107,20 +122,17 @@ def ray_fan(
         int(number("surface_bounces", surface_bounces, 0, 1e6)),
         int(number("bottom_bounces", bottom_bounces, 0, 1e6)),
     )
-
-    def trace(launched: float, out: Floats) -> int:
-        return _path(column, line, source_depth, math.radians(launched), farthest, bounces, out)
-
-    size = _STEPS
-    if angle.size * size <= MAX_POINTS:
-        size = max(trace(launched, np.empty((len(_VARIABLES), 0))) for launched in angle)
-    if angle.size * size > MAX_POINTS:
-        raise UnsupportedError(
-            f"{angle.size:,} rays of {size:,} points are more than the limit of {MAX_POINTS:,}"
-        )
+    paths, size = [], 0
+    for launched in np.radians(angle):
+        paths.append(ray_points(column, line, source_depth, launched, farthest, bounces))
+        size = max(size, paths[-1].shape[1])
+        if angle.size * size > MAX_POINTS:
+            raise UnsupportedError(
+                f"{angle.size:,} rays of {size:,} points are more than the limit of {MAX_POINTS:,}"
+            )
     points = np.full((angle.size, len(_VARIABLES), size), np.nan)
-    for launched, out in zip(angle, points, strict=True):
-        trace(launched, out)
+    for out, path in zip(points, paths, strict=True):
+        out[:, : path.shape[1]] = path
     variables = {
         name: (("angle", "point"), points[:, k], {"units": units} if units else {})
         for k, (name, units) in enumerate(_VARIABLES.items())

@@ -17,8 +17,8 @@ GRAZING, FIRST_HIT = 11, 12
 COLUMNS = 13
 _MOST = 32_000.0  # so that counts fit in 16 bits
 
-# The steepest launch in radians, and the loss in nepers to the seabed at which a ray is dropped.
-Limits = tuple[float, float]
+# The steepest launch in radians, the most nepers lost to the seabed, and the most bounces in all.
+Limits = tuple[float, float, float]
 
 
 @inline

@@ -17,6 +17,8 @@ from seaduct.acoustics.jit import hot, inline, kernel
 
 DEPTH, SPEED, SHAPE = 0, 1, 2
 GRAZING = 1e-20  # the s that stands for zero
+_SMALL = 0.02
+_ONE = np.uint64(1)
 
 # The highest node that a ray passes, the two ends (upper first), and the lowest node it passes.
 Span = tuple[int, int, int, int]
@@ -31,9 +33,14 @@ Legs = tuple[Leg, Leg, Leg]
 def place_ends(column: Floats, theta: float, upper: float, lower: float) -> tuple[Floats, int, int]:
     """Nodes of the profile c + θ g that include both depths, and the index of each.
 
-    An end that lies on a step in speed takes the side that faces the other end.
+    An end that lies on a step in speed takes the side that faces the other end. Both must be in
+    the column.
     """
-    nodes = np.empty((len(column) + 2, 3))
+    has_upper, has_lower = False, upper == lower
+    for k in range(len(column)):
+        has_upper |= column[k, DEPTH] == upper
+        has_lower |= column[k, DEPTH] == lower
+    nodes = np.empty((3, len(column) + 2 - has_upper - has_lower)).T  # columns suit vector loads
     size, first, last = 0, -1, -1
     for k in range(len(column)):
         depth = column[k, DEPTH]
@@ -58,7 +65,7 @@ def place_ends(column: Floats, theta: float, upper: float, lower: float) -> tupl
     last += 1
     if last < first:  # both ends on one step
         first = last = first if nodes[first, SPEED] > nodes[last, SPEED] else last
-    return nodes[:size], first, last
+    return nodes, first, last
 
 
 @inline
@@ -68,23 +75,27 @@ def rise(speed: float, ref: float, s: float) -> float:
 
 
 @inline
-def _atanh_ratio(w: float) -> float:
-    """atanh(w) / w."""
-    x = w * w
-    if x > 0.01:
-        return math.atanh(w) / w
+def _atanh_series(x: float) -> float:
+    """atanh(w) / w for x = w² up to `_SMALL`."""
     y = x * x
     return (1 + x / 3) + y * ((1 / 5 + x / 7) + y * ((1 / 9 + x / 11) + y * (1 / 13 + x / 15)))
 
 
 @inline
-def arc_time(run: float, gradient: float, v: float, ca: float, cb: float, rises: float) -> float:
-    """Time along an arc that covers the range `run`; `rises` is the product s_a s_b of its ends.
+def _atanh_ratio(w: float) -> float:
+    """atanh(w) / w."""
+    return math.atanh(w) / w if w * w > _SMALL else _atanh_series(w * w)
 
-    t = atanh(g u) / g with u = v run / (v² − s_a s_b), written to hold as g or 1 / v go to zero.
+
+@inline
+def _crossing(v: float, ca: float, cb: float, sa: float, sb: float) -> tuple[float, float, float]:
+    """Range, −(dX/ds) / s and u, for each metre of a layer. Time is u atanh(w) / w, w = u Δc.
+
+    X = (c_a + c_b) / (s_a + s_b), and u = v X / (v² − s_a s_b), written to hold for steep rays.
     """
-    u = v * run * (v * v + rises) / (v * v * (ca * ca + cb * cb) - ca * ca * cb * cb)
-    return u * _atanh_ratio(gradient * u)
+    steep = v * v * (ca * ca + cb * cb) - ca * ca * cb * cb
+    share = (ca + cb) / ((sa + sb) * sa * sb * steep)
+    return share * steep * sa * sb, share * steep, share * sa * sb * v * (v * v + sa * sb)
 
 
 @inline
@@ -96,27 +107,32 @@ def _turn(nodes: Floats, edge: int, beyond: int) -> float:
     return float(thickness / (nodes[beyond, SPEED] - nodes[edge, SPEED]))
 
 
-@inline
+@hot
 def _leg(nodes: Floats, first: int, last: int, edge: int, beyond: int, ref: float, s: float) -> Leg:
     """Cross the layers from node `first` to node `last`, and turn between `edge` and `beyond`.
 
-    A layer of thickness h adds the range X = h (c_a + c_b) / (s_a + s_b), with dX/ds =
-    −X s / (s_a s_b). The turning layer adds s_a / gradient.
+    The turning layer adds the range s_a / gradient.
     """
     v = math.sqrt(ref * ref + s * s)
-    run = slope = time = 0.0
+    run = slope = time = bent = 0.0
     ca = nodes[first, SPEED]
     sa = rise(ca, ref, s)
-    for k in range(first + 1, last + 1):
-        cb = nodes[k, SPEED]
+    for k in range(np.uint64(first), np.uint64(last)):  # without branches, so that it vectorises
+        cb = nodes[k + _ONE, SPEED]
         sb = rise(cb, ref, s)
-        thickness = nodes[k, DEPTH] - nodes[k - 1, DEPTH]
-        share = (ca + cb) / ((sa + sb) * sa * sb)
-        per_metre = share * sa * sb
+        thickness = nodes[k + _ONE, DEPTH] - nodes[k, DEPTH]
+        per_metre, shrink, u = _crossing(v, ca, cb, sa, sb)
+        x = (u * (cb - ca)) ** 2
         run += thickness * per_metre
-        slope -= thickness * share
-        time += thickness * arc_time(per_metre, cb - ca, v, ca, cb, sa * sb)
+        slope -= thickness * shrink
+        time += thickness * u * (_atanh_series(x) if x <= _SMALL else 0.0)
+        bent += 0.0 if x <= _SMALL else 1.0
         ca, sa = cb, sb
+    for k in range(first, last if bent else first):  # the few layers that the series left out
+        ca, cb = nodes[k, SPEED], nodes[k + 1, SPEED]
+        u = _crossing(v, ca, cb, rise(ca, ref, s), rise(cb, ref, s))[2]
+        if (u * (cb - ca)) ** 2 > _SMALL:
+            time += (nodes[k + 1, DEPTH] - nodes[k, DEPTH]) * math.atanh(u * (cb - ca)) / (cb - ca)
     turning = 0.0
     reach = _turn(nodes, edge, beyond)
     if reach > 0:
@@ -190,8 +206,8 @@ def _shaped(
     whole = v * (ca + cb) / (ca * cb * (sa * cb + sb * ca))
     centre = (2 * sa + sb) / (3 * (sa + sb))
     if ga != gb and abs(cb - ca) > 1e-6 * ca:
-        time = arc_time((ca + cb) / (sa + sb), cb - ca, v, ca, cb, sa * sb)
-        centre = (time / whole - ca) / (cb - ca)
+        u = _crossing(v, ca, cb, sa, sb)[2]
+        centre = (u * _atanh_ratio(u * (cb - ca)) / whole - ca) / (cb - ca)
     return thickness * whole * (ga + (gb - ga) * centre)
 
 
@@ -219,7 +235,7 @@ def theta_slope(nodes: Floats, span: Span, family: Family, ref: float, s: float)
             sa = rise(ca, ref, s)
             gain = sa * sa / (v + ca)
             gb = ga + (nodes[beyond, SHAPE] - ga) * gain / (nodes[beyond, SPEED] - ca)
-            result += count * _shaped(gain * reach, v, ca, v, sa, 0.0, ga, gb)
+            result += count * _shaped(gain * reach, v, ca, v, sa, GRAZING, ga, gb)
     return -result
 
 

@@ -140,12 +140,12 @@ def _panel(
     flat: Edge,
     steep: Edge,
     source_is_upper: bool,
-    bounces: float,
+    bounces: tuple[float, float],
     receivers: Floats,
     found: Floats,
     count: int,
 ) -> int:
-    """List the rays between two edges that bounce on the seabed at most `bounces` times."""
+    """List the rays between two edges with at most these `bounces` on the seabed and in all."""
     start, width = flat[0], steep[0] - flat[0]
     ca, cb, bottom = nodes[span[1], SPEED], nodes[span[2], SPEED], nodes[-1, DEPTH]
     upper_angle, lower_angle = _angle(ca, ref, start, steep[0]), _angle(cb, ref, start, steep[0])
@@ -154,7 +154,7 @@ def _panel(
     nearest, farthest = receivers[0, 0], receivers[-1, 0]
     most = most_bounces(farthest, bottom) if reflected else most_cycles(farthest)
     fewest = min(nearest / least_range(steep[1], flat[1], (2, 2, 2)), most + 2) - 1
-    for cycles in range(max(int(fewest), 0), int(min(most, bounces)) + 1):
+    for cycles in range(max(int(fewest), 0), int(min(most, bounces[0])) + 1):
         if least_range(flat[1], steep[1], make_family(cycles, 0)) > farthest:
             break
         for kind in range(4):
@@ -172,6 +172,8 @@ def _panel(
             depth_a, depth_b = _dot(flat[3], family) / length_a, _dot(steep[3], family) / length_b
             tops, lows = family[0] >> 1, family[2] >> 1
             surfaces, bottoms = tops * hits_surface, lows * hits_seabed
+            if surfaces + bottoms > bounces[1]:
+                continue
             turns = tops + lows - surfaces - bottoms
             # Each angle's sign, for a ray that leaves the upper end and arrives at the lower.
             upper_sign, lower_sign = 1 - 2 * (kind & 1), 1 - (kind & 2)
@@ -220,6 +222,20 @@ def _panel(
 
 
 @inline
+def _may_arrive(flat: Legs, steep: Legs, receivers: Floats) -> bool:
+    """Whether the bounds on any family's range between two rays hold a receiver."""
+    for cycles in range(10):
+        for kind in range(4):
+            family = make_family(cycles, kind)
+            i = first_from(receivers, least_range(flat, steep, family))
+            if i == len(receivers) and kind == 0:
+                return False
+            if i < len(receivers) and receivers[i, 0] <= least_range(steep, flat, family):
+                return True
+    return True
+
+
+@inline
 def _straight(nodes: Floats, node: int, receivers: Floats, found: Floats) -> int:
     """List the level ray between two ends at one depth, if that is in water of constant speed."""
     speed = nodes[node, SPEED]
@@ -252,7 +268,7 @@ def level_rays(
     """
     shallow, deep = min(source_depth, depth), max(source_depth, depth)
     nodes, upper, lower = place_ends(column, np.float64(0), shallow, deep)
-    weighted = nodes.copy()
+    weighted = place_ends(column, np.float64(0), shallow, deep)[0]
     for k in range(len(nodes)):
         nodes[k, SHAPE] = -(nodes[k, SPEED] ** 2)
         weighted[k, SHAPE] = nodes[k, SHAPE] * nodes[k, DEPTH]
@@ -271,7 +287,10 @@ def level_rays(
     for k in range(len(refs) - 1, 0, -1):
         span, ref = spans[k], refs[k - 1]
         base, gap = legs(nodes, span, (1, 1, 1), ref, GRAZING), branch_gap(nodes, span, ref)
-        steep = _edge(nodes, weighted, span, ref, math.sqrt((refs[k] - ref) * (refs[k] + ref)))
+        last = math.sqrt((refs[k] - ref) * (refs[k] + ref))
+        if not _may_arrive(base, legs(nodes, span, (1, 1, 1), ref, last), receivers):
+            continue
+        steep = _edge(nodes, weighted, span, ref, last)
         while steep[0] > 1e-7 and steep[1][1][0] <= farthest:
             start = panel_start(base, steep[1], steep[0], gap, _PANEL, farthest)
             flat = _edge(nodes, weighted, span, ref, start)
@@ -281,7 +300,7 @@ def level_rays(
                 for s in (start, 0.5 * (start + steep[0]), steep[0]):
                     sine = rise(nodes[-1, SPEED], ref, s) / math.sqrt(ref * ref + s * s)
                     loss = min(loss, bounce_loss(angles, sine))
-            bounces = limits[1] / max(loss, 1e-12)
+            bounces = limits[1] / max(loss, 1e-12), limits[2]
             count = _panel(
                 nodes,
                 span,

@@ -40,10 +40,15 @@ class Search:
     """The eigenrays of one ocean, with its losses at some frequencies."""
 
     def __init__(
-        self, ocean: Ocean, frequency: Floats, max_angle: float = 90, max_loss: float = 100
+        self,
+        ocean: Ocean,
+        frequency: Floats,
+        max_angle: float = 90,
+        max_loss: float = 100,
+        max_bounces: float = math.inf,
     ) -> None:
         self._column, self._line = water_column(ocean), seabed_line(ocean)
-        self._limits = math.radians(max_angle), max_loss / DB_PER_NEPER
+        self._limits = math.radians(max_angle), max_loss / DB_PER_NEPER, float(max_bounces)
         depth, speed = self._column[:, 0], self._column[:, 1]
         self._reference = float(
             speed[max(depth.searchsorted(self._line[:, 1].min()) - 1, 0) :].min()

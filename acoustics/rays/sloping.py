@@ -109,7 +109,8 @@ def _trace(
                 passed, i = passed + 1, i - way
         if (
             loss > most_loss
-            or max(bottoms, surfaces) >= bounces
+            or bottoms + surfaces > bounces
+            or max(bottoms, surfaces) >= most_bounces(ahead, nodes[-1, DEPTH])
             or ray[FOCI] > most_foci
             or not behind <= ray[X] <= ahead
             or passed > last_pass
@@ -247,7 +248,12 @@ def sloping_rays(
     """
     nodes, source, _ = place_ends(column, np.float64(0), source_depth, source_depth)
     bottom = nodes[-1, DEPTH]
-    bounds = (reference, limits[1], *window, most_bounces(ranges[-1, 0], bottom))
+    bounds = (
+        reference,
+        limits[1],
+        *window,
+        min(2 * most_bounces(ranges[-1, 0], bottom), limits[2]),
+    )
     # Each traced ray has a slot. The first is the tube's left side; the rest are a stack of rights.
     size = _HALVINGS + 2
     crossings = np.zeros((size, _PASSES, len(ranges), _HISTORY + 1))

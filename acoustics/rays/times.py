@@ -11,7 +11,7 @@ from seaduct.acoustics.errors import InputError
 from seaduct.acoustics.ocean import Ocean
 from seaduct.acoustics.rays.column import placed, seabed_line, water_column
 from seaduct.acoustics.rays.earliest import BOTTOM, SPREAD, TIME, earliest_grid
-from seaduct.acoustics.rays.echoes import echo_grid, echo_line
+from seaduct.acoustics.rays.echoes import first_echoes
 from seaduct.acoustics.rays.tracing import STATE
 
 if TYPE_CHECKING:
@@ -28,8 +28,8 @@ _QUANTITIES = {
 
 
 def first_arrivals(
+    ocean: Ocean,
     column: Floats,
-    line: Floats,
     path: str,
     source_depth: float,
     range: Floats,
@@ -39,9 +39,10 @@ def first_arrivals(
     """An array (quantity, range, depth) for checked input: time, derivatives, then spreading."""
     if path not in PATHS:
         raise InputError(f"a path must be one of {', '.join(PATHS)}, not {path!r}")
+    line = seabed_line(ocean)
     out = np.empty((quantities, range.size, depth.size))
     if PATHS.index(path) == BOTTOM and len(line) > 1:
-        echo_grid(column, echo_line(line, range.max()), source_depth, range, depth, out)
+        first_echoes(ocean, column, source_depth, range, depth, out)
     else:
         order, slope = range.argsort(), (line, np.empty(STATE)) if len(line) > 1 else None
         earliest_grid(column, slope, source_depth, range, order, depth, PATHS.index(path), out)
@@ -80,12 +81,12 @@ def travel_times(
     `_by_theta`. The last is ∂t/∂θ for the profile c(z) + θ g(z), where `perturbation` holds the
     depths and values of g. Without it, g is 1 m/s at every depth.
     """
-    column, line = water_column(ocean, perturbation), seabed_line(ocean)
+    column = water_column(ocean, perturbation)
     source_depth, range, depth = placed(ocean, source_depth, range, depth)
     quantities = len(_QUANTITIES) if derivatives else 1
     variables = {}
     for path in [paths] if isinstance(paths, str) else paths:
-        out = first_arrivals(column, line, path, source_depth, range, depth, quantities)
+        out = first_arrivals(ocean, column, path, source_depth, range, depth, quantities)
         for (suffix, units), values in zip(_QUANTITIES.items(), out, strict=False):
             variables[path + suffix] = (("range", "depth"), values, {"units": units})
     times = grid_dataset(variables, range, depth)
@@ -101,10 +102,10 @@ def echo_separation(
     `separation` is the echo's delay in seconds. `direct_loss` and `surface_loss` are the losses by
     spreading alone, in dB re 1 m. Each is (range, depth), and NaN where its rays don't arrive.
     """
-    column, line = water_column(ocean), seabed_line(ocean)
+    column = water_column(ocean)
     source_depth, range, depth = placed(ocean, source_depth, range, depth)
     direct, surface = (
-        first_arrivals(column, line, path, source_depth, range, depth, SPREAD - TIME + 1)
+        first_arrivals(ocean, column, path, source_depth, range, depth, SPREAD - TIME + 1)
         for path in PATHS[:2]
     )
     grid = ("range", "depth")
