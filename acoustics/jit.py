@@ -75,7 +75,10 @@ def inline(function: Function) -> Function:
 
 
 def hot(function: Function) -> Function:
-    """Compile an inner loop that allocates nothing, so its arrays need no reference counts."""
+    """Compile an inner loop that allocates nothing, so its arrays need no reference counts.
+
+    It has no entry from Python: only other kernels may call it.
+    """
     return _compile(function, _nrt=False, no_cpython_wrapper=True)
 
 

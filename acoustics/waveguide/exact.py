@@ -9,7 +9,7 @@ from seaduct.acoustics.checks import Complexes, Floats
 from seaduct.acoustics.errors import UnsupportedError
 from seaduct.acoustics.waveguide.column import BOTTOM, END_SPEED, SPEED, TOP, Column, Stops, stops
 from seaduct.acoustics.waveguide.mesh import mesh
-from seaduct.acoustics.waveguide.roots import Goal, find, polish
+from seaduct.acoustics.waveguide.roots import ALL, Goal, find, polish
 from seaduct.acoustics.waveguide.survey import Survey
 
 _ERROR = 1e-12  # of x, relative to its largest value
@@ -38,8 +38,8 @@ def _roots(column: Column, table: Survey, f: int, lowest: float) -> Complexes | 
     endless = np.full(table.slowness.size, math.inf)
     far = 1e-5 / (_ERROR * column.omega[f] * math.sqrt(table.top))
     for loss in (1.0, 0.0):
-        modes = find(column, table, endless, f, surface, Goal(0.0, far, lowest, 1e-5, loss), False)
-        if modes.found >= 0:
+        modes = find(column, table, endless, f, surface, Goal(0.0, far, lowest, 1e-5, loss, ALL), False)
+        if modes.complete:
             break
     else:
         return None

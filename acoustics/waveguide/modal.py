@@ -11,7 +11,7 @@ from seaduct.acoustics.lanemath import travel_root
 from seaduct.acoustics.simd import WIDTH, load, store, where
 from seaduct.acoustics.waveguide.column import Column, Stops
 from seaduct.acoustics.waveguide.mesh import mesh
-from seaduct.acoustics.waveguide.roots import Goal, find
+from seaduct.acoustics.waveguide.roots import ALL, Goal, find
 from seaduct.acoustics.waveguide.series import FAR_FIELD, add_waves
 from seaduct.acoustics.waveguide.spectrum import BRANCH_ROOM, branch_line
 from seaduct.acoustics.waveguide.survey import Survey, lateral, leftover
@@ -34,7 +34,7 @@ def _one_frequency(
     """Add the field to `out`. Returns what `add_waves` does, or −1 if modes can't give it."""
     modes = find(column, table, tail, f, stops, goal, False)
     count = modes.found
-    if count < 0:
+    if not modes.complete:
         return -1.0
     base = column.omega[f] / column.base_speed
     skims = lateral(column, table, f, goal.near) > goal.tolerance**2 * modes.level
@@ -82,7 +82,7 @@ def modal_field(
         tolerance = TOLERANCE
         while True:
             out[f].fill(0)
-            goal = Goal(near, far, -math.inf, tolerance, 1.0)
+            goal = Goal(near, far, -math.inf, tolerance, 1.0, ALL)
             coherence = _one_frequency(column, table, tail, f, stops, goal, ranges, offset, out[f])
             failed[f] = not coherence > 0
             if failed[f] or tolerance < 3 * TOLERANCE * coherence or tolerance < 2e-8:

@@ -40,6 +40,8 @@ from seaduct.acoustics.waveguide.shoot import count, joined, shoot, splice
 from seaduct.acoustics.waveguide.survey import Survey, guess, lateral, phase, position, typical
 
 _LANES = np.arange(float(WIDTH))
+ALL = 2**62
+
 _STRAY = 0.25  # of the spacing of the modes
 _RESOLUTION = 1e-13  # of x, relative to its largest value
 
@@ -51,13 +53,15 @@ class Goal(NamedTuple):
     far: float  # phases hold out to this range
     lowest: float  # modes whose x/ω² is below this are left out
     tolerance: float  # of the field, relative to the modes' sum in power
-    loss: float = 1.0  # scales all attenuation
+    loss: float  # scales all attenuation
+    most: int  # no more modes than this are wanted
 
 
 class Modes(NamedTuple):
-    """The first `found` columns hold modes with ∫ψ²/ρ dz = 1; −1 of them is a failure."""
+    """The first `found` columns hold modes with ∫ψ²/ρ dz = 1."""
 
     found: int
+    complete: bool  # if not, steeper modes are wanted than could be trusted
     gamma: Complexes
     shape: Complexes  # ψ at (stop, mode)
     slope: Complexes  # ψ′/ρ
@@ -146,7 +150,7 @@ def _leave_axis(
 
 
 @hot
-def _newton(grid: Mesh, gamma: Lanes, top: float) -> tuple[Lanes, Lanes, Lanes]:
+def newton(grid: Mesh, gamma: Lanes, top: float) -> tuple[Lanes, Lanes, Lanes]:
     """One step toward complex modes: the new γ, the step in x, and 1/√norm for `joined`."""
     x = gamma * gamma + grid.base
     shoot(grid, x, gamma, True)
@@ -161,8 +165,8 @@ def _newton(grid: Mesh, gamma: Lanes, top: float) -> tuple[Lanes, Lanes, Lanes]:
 
 
 @hot
-def _record(grid: Mesh, scale: Lanes, first: int, shape: Complexes, slope: Complexes) -> Lanes:
-    """After `_newton`: keep the shapes at the stops. Returns the mean |ψ(source) ψ(z)|²."""
+def record(grid: Mesh, scale: Lanes, first: int, shape: Complexes, slope: Complexes) -> Lanes:
+    """After `newton`: keep the shapes at the stops. Returns the mean |ψ(source) ψ(z)|²."""
     power = spread(0.0)
     for stop in range(grid.nodes.size):
         u, p = joined(grid, grid.nodes[stop], scale)
@@ -204,6 +208,7 @@ def find(
     coarse = mesh(column, f, nowhere, max(error, 1e-5), math.sqrt(top), goal.loss)
 
     # Modes in separate ducts can lie too close for the quick settings, which the last check finds.
+    found, clash, level, failed = 0, 0, 0.0, False
     for strict in range(2):
         accept, tolerance = (1e-5, 1e-4 * goal.tolerance) if strict else (0.02, goal.tolerance / 3)
         grid = fine if strict else coarse
@@ -224,7 +229,7 @@ def find(
             expected = gamma * gamma + fine.base
             power = alive = unsure = spread(0.0)
             for _ in range(12):
-                gamma, step, scale = _newton(fine, gamma, top)
+                gamma, step, scale = newton(fine, gamma, top)
                 store(x, first, gamma * gamma + fine.base)
                 k = travel_root(gamma * gamma + fine.base)
                 alive = real_exp(2 * goal.near * k.imag) / root(square(k))
@@ -232,7 +237,7 @@ def find(
                 weight = -larger(-1.0, -root(alive * (usual * (first + 1) / level)))
                 moved = size(step) * larger(weight / tolerance, 30.0)
                 unsure = where(size(step) < _RESOLUTION * top, 0.0, moved)
-                power = _record(fine, scale, first, shape, slope) * alive
+                power = record(fine, scale, first, shape, slope) * alive
                 gap = _gap(x, first, max(first - 2, 0), first + WIDTH)
                 if peak(where(unsure < gap, 0.0, 1.0)) == 0:
                     break
@@ -246,25 +251,26 @@ def find(
                 if here < goal.lowest * omega**2:
                     done = True
                     break
+                if not lane(trusted, i):
+                    failed = True
+                    break
                 found += 1
-                failed |= not lane(trusted, i)
                 level += lane(power, i) if gammas[found - 1].real > -gammas[found - 1].imag else 0
                 rest = max(tail[position(table, omega, here)] * usual, lane(power, i))
                 rest = max(rest, skimming * (here > fine.base.real))
-                if rest < goal.tolerance**2 * level:
+                if rest < goal.tolerance**2 * level or found == goal.most:
                     done = True
                     break
             failed |= not (done or found + WIDTH <= room) or math.isnan(level)
-        if failed:
-            break
+        clash = found
         for first in range(0, found, WIDTH):
             gap = _gap(x, first, 0, max(found, 2))
             apart = gap > load(doubt, first) * 0.5 + 8 * _RESOLUTION * top
             for i in range(min(WIDTH, found - first)):
-                failed |= not lane(apart, i)
-        if not failed:
-            return Modes(found, gammas, shape, slope, level)
-    return Modes(-1, gammas, shape, slope, 0.0)
+                clash = clash if lane(apart, i) else min(clash, first + i)
+        if clash == found:
+            break
+    return Modes(clash, clash == found and not failed, gammas, shape, slope, level)
 
 
 @kernel
@@ -281,8 +287,8 @@ def polish(grid: Mesh, start: Complexes, top: float) -> tuple[Complexes, Floats,
     for first in range(0, room, WIDTH):
         gamma, settled = load(gammas, first), spread(0.0)
         for _ in range(7):
-            gamma, step, scale = _newton(grid, gamma, top)
-            _record(grid, scale, first, shape, shape[:0])
+            gamma, step, scale = newton(grid, gamma, top)
+            record(grid, scale, first, shape, shape[:0])
             if peak(-settled) < 0:
                 break
             settled = size(step) < 1e3 * _RESOLUTION * top

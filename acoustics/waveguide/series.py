@@ -26,6 +26,7 @@ from seaduct.acoustics.simd import (
 FAR_FIELD = 9.0
 
 _HANKEL = math.sqrt(2 / math.pi) * cmath.exp(0.25j * math.pi)
+MODE_SUM = -1j * math.pi * _HANKEL  # far away, G is this times Σ ψ(source) ψ(z) exp(−ikr) / √(kr)
 
 
 @hot

@@ -219,7 +219,7 @@ def leftover(table: Survey, omega: float, near: float) -> Floats:
     return result
 
 
-@hot
+@kernel
 def typical(column: Column, f: int, near: float) -> float:
     """|ψ(source) ψ(receiver)|² of an ordinary mode, after the water's absorption over `near`."""
     weakest = math.inf
@@ -232,7 +232,7 @@ def typical(column: Column, f: int, near: float) -> float:
 def lateral(column: Column, table: Survey, f: int, near: float) -> float:
     """A bound on the wave that runs along the half-space, in the units of `typical` · `leftover`.
 
-    It is strongest when a mode is at cut-off, and then spreads like a free wave.
+    It is strongest when a mode is at cut-off, and is then no more than that mode, or a free wave.
     """
     if not 1e-6 < column.base_density < 1e6:
         return 0.0
@@ -241,7 +241,8 @@ def lateral(column: Column, table: Survey, f: int, near: float) -> float:
     for layer in table.fade[position(table, column.omega[f], k.real**2)]:
         fade += layer
     loss = math.exp(2 * k.imag * near - 4 * column.omega[f] * fade)
-    return float(loss * min(column.base_density, 3.0) ** 2 / (near + 1e-300))
+    free = min(column.base_density, 3.0) ** 2 / (near + 1e-300)
+    return float(loss * min(free, 4 / (abs(k) * column.segments[column.water - 1, BOTTOM] ** 2)))
 
 
 @kernel

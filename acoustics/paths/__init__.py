@@ -1,0 +1,1 @@
+"""Oceans that change with range. Sound is carried outward only; backscatter is left out."""

@@ -1,0 +1,130 @@
+"""One-way coupled modes, and adiabatic modes, which are the same without the coupling."""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from seaduct.acoustics.checks import Complexes, Floats
+from seaduct.acoustics.ocean import Ocean
+from seaduct.acoustics.paths.ladder import Ladder, Site, build, shapes
+from seaduct.acoustics.paths.march import Route, in_slots, march, sum_modes, wavenumbers
+from seaduct.acoustics.paths.medium import relief, speed, steepest_slope, water_changes
+from seaduct.acoustics.request import Request
+from seaduct.acoustics.waveguide.column import END_SPEED, SPEED, stops
+from seaduct.acoustics.waveguide.series import MODE_SUM
+
+MAX_SLOPE = 0.1
+MAX_DEPTH_RATIO = 3.0
+
+_ZONE = 0.03  # a coupling matrix serves depths within this share of each other
+_STEEP = 0.4  # the vertical wavenumber of the steep modes that matter, over ω/c
+_REACH = 20.0  # in depths: modes that survive this far take part in the coupling
+_GROUP = 3e7  # the most shape values that are held at once
+
+
+def _stride(ocean: Ocean, request: Request, k: float) -> float:
+    """The longest step that follows the beat of neighbouring modes, the bottom and the water."""
+    ranges, depths = relief(ocean, request.farthest)
+    stride = depths.min() * (0.2 if water_changes(ocean) else 0.6)
+    stride = min(stride, 0.5 / (_STEEP * k * steepest_slope(ocean, request.farthest) + 1e-12))
+    while True:
+        edges = np.linspace(0, ranges[-1], math.ceil(ranges[-1] / stride) + 1)
+        missed = depths - np.interp(ranges, edges, ocean.bottom_at(edges))
+        roughness = np.trapezoid(missed**2, ranges) * (2 * _STEEP * k) ** 2
+        if roughness * _STEEP / (2 * depths.mean()) < 0.01 or stride * k < 2:  # summed over bounces
+            return float(edges[1])
+        stride /= 2
+
+
+def _route(site: Site, request: Request, points: int, couple: bool) -> Route:
+    ocean = site.ocean
+    stride = _stride(ocean, request, 2 * math.pi * site.frequency.max() / site.profile.speed.min())
+    before = (request.range / stride - 1e-9).astype(np.int64)
+    whole = np.arange(before[-1])
+    start = np.concatenate((before, whole)) * stride
+    end = np.concatenate((request.range, (whole + 1) * stride))
+    receiver = np.concatenate((np.arange(before.size), np.full(whole.size, -1)))
+    order = start.argsort(kind="stable")
+    start, end, middle = start[order], end[order], (start + end)[order] / 2
+    first, last = ocean.bottom_at(start), ocean.bottom_at(end)
+    depth = (first + 4 * ocean.bottom_at(middle) + last) / 6
+    low, high = depth.min(), depth.max()
+    zones = int(math.log(high / low) / _ZONE) + 1
+    width = math.log(high / low) / zones + 1e-12
+    zone = (np.log(depth / low) / width).astype(np.int64)
+    zone_depth = low * np.exp((np.arange(zones) + 0.5) * width)
+    grid = np.outer(zone_depth[zone], (np.arange(points) + 0.5) / max(points, 1))
+    screen = np.empty(grid.shape)
+    if points:
+        usual = 1 / site.profile.at(grid)
+        screen = (1 / speed(ocean, middle, grid) - usual) * usual * (2 * grid[:, :1])
+    drop = (last - first) * couple
+    return Route(stride, end - start, depth, drop, zone, receiver[order], zone_depth, screen)
+
+
+def _shapes(site: Site, ladder: Ladder, bottom: float, depth: Floats) -> tuple[Complexes, Complexes]:
+    """k (frequency, mode) and ψ (frequency, depth, mode) at one bottom depth."""
+    k, counts = wavenumbers(ladder, bottom)
+    water = site.column(bottom)
+    top = water.segments[:, [SPEED, END_SPEED]].min() ** -2.0
+    return k, shapes(water, k, counts, stops(depth), top)
+
+
+def _group(site: Site, request: Request, couple: bool) -> tuple[Complexes, NDArray[np.bool_]]:
+    ocean = site.ocean
+    _, bottoms = relief(ocean, request.farthest)
+    ladder = build(site, bottoms.min(), bottoms.max())
+    valid = ladder.counts.all(axis=1)
+    field = np.zeros((valid.size, *request.shape[1:]), complex)
+    if not valid.any():
+        return field, valid
+    ladder.counts[~valid] = 0
+    points = (3 * int(ladder.counts.max()) // 2 + 40) * water_changes(ocean)
+    route = _route(site, request, points, couple)
+    if points:
+        # The screen is first order in the change of speed; this is the phase that it misses.
+        change = np.abs(route.screen).max(axis=1) * points / route.depth * site.profile.speed[0] ** 2
+        missed = 0.1 * np.sum(change**2 * route.length * (route.receiver < 0))
+        valid &= missed * 2 * math.pi * site.frequency / site.profile.speed[0] < 0.1
+    grid = (np.arange(points) + 0.5) / max(points, 1)
+    zones = [_shapes(site, ladder, depth, depth * grid) for depth in route.zone_depth if points]
+
+    _, source = _shapes(site, ladder, bottoms[0], np.array([request.source_depth]))
+    amplitude = np.zeros((request.range.size, *source[:, 0].shape), complex)
+    arrived = np.empty((request.range.size, source.shape[2]), complex)
+    nothing = np.empty((0, 0))
+    for f in np.flatnonzero(valid):
+        shape = np.array([in_slots(psi[f], k[f]) for k, psi in zones]) if zones else nothing
+        omega = 2 * math.pi * site.frequency[f]
+        march(ladder, f, omega, route, shape, source[f, 0], arrived)
+        amplitude[:, f] = arrived
+    at_receivers = ocean.bottom_at(request.range)
+    for bottom in np.unique(at_receivers):
+        k, psi = _shapes(site, ladder, bottom, request.depth)
+        here = at_receivers == bottom
+        field[:, here] = sum_modes(k, psi, amplitude[here], request.offset)
+    return field * (MODE_SUM / np.sqrt(np.add.outer(request.range, request.offset))), valid
+
+
+def coupled_field(
+    ocean: Ocean, request: Request, couple: bool = True
+) -> tuple[Complexes, NDArray[np.bool_]]:
+    """The field over (frequency, range, depth), and the frequencies at which the method holds."""
+    _, bottoms = relief(ocean, request.farthest)
+    slope = steepest_slope(ocean, request.farthest)
+    if slope > MAX_SLOPE or not bottoms.max() < MAX_DEPTH_RATIO * bottoms.min():
+        return np.zeros(request.shape, complex), np.zeros(request.frequency.size, bool)
+    near = min(request.nearest, bottoms.min() * min(_REACH, 0.2 / (slope + 1e-12)))
+    profile = ocean.profile_at(request.farthest / 2)
+    size = request.frequency.size
+    if water_changes(ocean):
+        modes = 2 * request.frequency.max() * bottoms.max() / profile.speed.min() + 30
+        size = int(_GROUP / (modes**2 * (1 + math.log(bottoms.max() / bottoms.min()) / _ZONE))) + 1
+    groups = [
+        _group(Site(ocean, profile, request.frequency[first : first + size], near, request.farthest),
+               request, couple)
+        for first in range(0, request.frequency.size, size)
+    ]  # fmt: skip
+    fields, valid = zip(*groups, strict=True)
+    return np.concatenate(fields), np.concatenate(valid)

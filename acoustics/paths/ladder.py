@@ -1,0 +1,150 @@
+"""Modes at a few bottom depths, from which those at any depth between are interpolated."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from seaduct.acoustics.checks import Complexes, Floats
+from seaduct.acoustics.jit import kernel
+from seaduct.acoustics.lanemath import decay_root
+from seaduct.acoustics.ocean import Ocean, SoundSpeed
+from seaduct.acoustics.simd import WIDTH, load
+from seaduct.acoustics.waveguide.column import Column, Stops, column, stops
+from seaduct.acoustics.waveguide.mesh import mesh
+from seaduct.acoustics.waveguide.roots import Goal, find, newton, record
+from seaduct.acoustics.waveguide.survey import (
+    Survey,
+    lateral,
+    leftover,
+    phase,
+    position,
+    steepest,
+    survey,
+    typical,
+)
+
+MAX_MODES = 600
+MAX_RUNGS = 80
+
+_WANTED = 3e-4  # the share of the power that the modes left out should carry
+_ALLOWED = 4e-3  # and the share that they may, if steeper ones can't be had
+_TOLERANCE = 0.02  # of each mode's shape; its wavenumber is far better
+_SPACING = 0.1  # the widest step between rungs, as a share of the depth
+_PHASE_ERROR = 0.1  # radians, for the worst mode, if the whole path were at the worst depth
+
+
+class Site(NamedTuple):
+    """What is the same at every rung."""
+
+    ocean: Ocean
+    profile: SoundSpeed
+    frequency: Floats
+    near: float  # modes that die within this range are left out
+    far: float
+
+    def column(self, bottom: float) -> Column:
+        """The column at one bottom depth."""
+        return column(self.ocean, self.profile, bottom, self.frequency, self.far)
+
+
+class Ladder(NamedTuple):
+    """Arrays over (frequency, rung, mode). A rung's modes past its count are filler."""
+
+    depth: Floats  # of each rung
+    counts: NDArray[np.int64]  # (frequency, rung); 0 where modes don't give the field
+    k: Complexes
+    rate: Complexes  # dk/d(depth)
+    value: Complexes  # ψ at the bottom
+    slope: Complexes  # ψ′ just above the bottom
+    water: Floats  # ω²/c² just above the bottom, over (frequency, rung)
+
+
+@kernel
+def _rung(
+    water: Column, table: Survey, bottom: Stops, near: float, far: float, room: int
+) -> tuple[NDArray[np.int64], Complexes]:
+    """How many modes each frequency has, and their (x, ψ, ψ′) at the bottom."""
+    counts = np.zeros(water.omega.size, np.int64)
+    values = np.ones((3, water.omega.size, room), np.complex128)
+    endless = np.full(table.slowness.size, math.inf)
+    for f in range(water.omega.size):
+        omega = water.omega[f]
+        tail = leftover(table, omega, near)
+        whole = tail[0] * typical(water, f, near)
+        least = steepest(water, table, f, near, _WANTED * whole) ** 2
+        wanted = int(phase(table, omega, least)) + 2
+        if wanted > room or not lateral(water, table, f, near) < _ALLOWED * whole:
+            continue
+        goal = Goal(0.0, far, -math.inf, _TOLERANCE, 1.0, wanted)
+        modes = find(water, table, endless, f, bottom, goal, True)
+        base = (omega / water.base_speed) ** 2
+        found = 0
+        while found < modes.found and (modes.gamma[found] ** 2 + base).real > 0:
+            values[0, f, found] = modes.gamma[found] ** 2 + base
+            values[1, f, found], values[2, f, found] = modes.shape[0, found], modes.slope[0, found]
+            found += 1
+        last = position(table, omega, values[0, f, max(found - 1, 0)].real)
+        if found == wanted or tail[last] < _ALLOWED * tail[0]:
+            counts[f] = found
+    return counts, values
+
+
+def _solve(site: Site, bottom: float, room: int) -> tuple[NDArray[np.generic], ...]:
+    water = site.column(bottom)
+    at = stops(np.array([bottom]))
+    counts, (x, value, slope) = _rung(water, survey(water), at, site.near, site.far, room)
+    k, k2 = np.sqrt(x), (water.omega / site.profile.at(np.nextafter(bottom, 0))) ** 2
+    # Deepening the water by dD inserts a thin slab of it, which moves x by this much.
+    rate = ((k2[:, None] - x) * value**2 + slope**2) / (2 * k)
+    return counts, k, rate, value, slope, k2
+
+
+def _rough(ladder: Ladder, far: float) -> NDArray[np.bool_]:
+    """(frequency, step between rungs): where a cubic can't follow some mode that travels."""
+    step = np.diff(ladder.depth)[:, None]
+    cubic = np.diff(ladder.k, axis=1) - step * (ladder.rate[:, 1:] + ladder.rate[:, :-1]) / 2
+    travelled = 1 / (1 / far + np.abs(ladder.k.imag[:, 1:]))
+    counts = np.minimum(ladder.counts[:, 1:], ladder.counts[:, :-1])
+    error = 0.1 * np.abs(cubic) * travelled * (np.arange(ladder.k.shape[2]) < counts[..., None])
+    return np.asarray(error.max(axis=2) > _PHASE_ERROR)
+
+
+def build(site: Site, shallowest: float, deepest: float) -> Ladder:
+    """Rungs that span these depths, closer where the modes change quickly."""
+    water = site.column(deepest)
+    most = min(phase(survey(water), water.omega.max(), 0.0) + 3, MAX_MODES)
+    room = (int(most) // WIDTH + 1) * WIDTH
+    deepest = max(deepest, shallowest * 1.001)
+    steps = math.ceil(math.log(deepest / shallowest) / _SPACING)
+    new = list(shallowest * (deepest / shallowest) ** (np.arange(steps + 1) / steps))
+    rungs: dict[float, tuple[NDArray[np.generic], ...]] = {}
+    while True:
+        rungs |= {depth: _solve(site, depth, room) for depth in new}
+        depths = sorted(rungs)
+        parts = zip(*(rungs[depth] for depth in depths), strict=True)
+        ladder = Ladder(np.array(depths), *(np.stack(part, axis=1) for part in parts))
+        rough = _rough(ladder, site.far) & ladder.counts.all(axis=1, keepdims=True)
+        split = rough.any(axis=0) & (np.diff(ladder.depth) > 0.004 * ladder.depth[1:])
+        new = list((ladder.depth[1:] + ladder.depth[:-1])[split] / 2)
+        if not new or len(rungs) + len(new) > MAX_RUNGS:
+            ladder.counts[rough.any(axis=1)] = 0
+            return ladder
+
+
+@kernel
+def shapes(
+    water: Column, k: Complexes, counts: NDArray[np.int64], at: Stops, top: float
+) -> Complexes:
+    """ψ over (frequency, stop, mode) for modes whose k (frequency, mode) is already close."""
+    result = np.zeros((len(k), at.depth.size, k.shape[1]), np.complex128)
+    for f in range(len(k)):
+        slowest = water.omega[f] * math.sqrt(top)
+        grid = mesh(water, f, at, 1e-5, slowest, 1.0)
+        shape = result[f]
+        for first in range(0, counts[f], WIDTH):
+            number = load(k[f], first)
+            _, _, scale = newton(grid, decay_root(number * number - grid.base), slowest**2)
+            record(grid, scale, first, shape, shape[:0])
+    return result

@@ -1,0 +1,229 @@
+"""Carry modal amplitudes along a path.
+
+With the field written as Σ aₘ ψₘ(z) / √(kₘr), a bottom depth D(r) and a change δk(r, z) in the
+water's wavenumber,
+
+    daₘ/dr = −ikₘaₘ + D′ Σ Cₘₙaₙ − i Σ Pₘₙaₙ,
+    Cₘₙ = ((ω²/c² − (xₘ + xₙ)/2) ψₘψₙ + ψ′ₘψ′ₙ) / (xₘ − xₙ) at the bottom,
+    Pₘₙ = ∫ ψₘ (ω/c) δk ψₙ dz / √(kₘkₙ).
+
+C is antisymmetric and P symmetric, so coupling moves energy and makes none. A step is half the
+phase, the exponential of the coupling, and the other half. C is averaged over the step against
+each pair's beat, so that steps may be long without aliasing.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from seaduct.acoustics.checks import Complexes, Floats
+from seaduct.acoustics.jit import hot, inline, kernel
+from seaduct.acoustics.lanemath import right_root, total, travel
+from seaduct.acoustics.paths.ladder import Ladder
+from seaduct.acoustics.simd import (
+    SLOT,
+    WIDTH,
+    Lanes,
+    fetch,
+    load,
+    spread,
+    square,
+    stash,
+    store,
+    where,
+)
+
+_LANES = np.arange(float(WIDTH))
+_KEPT = 8  # coupling matrices
+_SERIES = 1e-6  # a term of the exponential with less of the power than this is the last
+_FADED = 1e-7  # eight modes with less of the power than this, and all steeper, stop coupling
+
+
+class Route(NamedTuple):
+    """The steps of a path. A side step ends at a receiver, and the path goes on without it."""
+
+    stride: float  # the length of a whole step
+    length: Floats
+    depth: Floats  # the mean bottom depth
+    drop: Floats  # how far the bottom falls
+    zone: NDArray[np.int64]  # whose coupling the step uses
+    receiver: NDArray[np.int64]  # the range that a side step ends at; −1 for the others
+    zone_depth: Floats
+    screen: Floats  # (step, depth): δk/ω · dz/c on the zone's grid; no columns if nothing changes
+
+
+@hot
+def _place(ladder: Ladder, f: int, depth: float) -> tuple[int, float, int]:
+    """The rung above a depth, the share of the way to the next, and how many modes both have."""
+    rung = 0
+    while rung < ladder.depth.size - 2 and ladder.depth[rung + 1] < depth:
+        rung += 1
+    part = (depth - ladder.depth[rung]) / (ladder.depth[rung + 1] - ladder.depth[rung])
+    return rung, part, min(ladder.counts[f, rung], ladder.counts[f, rung + 1])
+
+
+@inline
+def _ends(values: Complexes, f: int, rung: int, first: int) -> tuple[Lanes, Lanes]:
+    at = (f * values.shape[1] + rung) * values.shape[2] + first
+    return load(values, at), load(values, at + values.shape[2])
+
+
+@hot
+def _wavenumber(ladder: Ladder, f: int, rung: int, t: float, first: int) -> Lanes:
+    """Hermite's cubic between two rungs."""
+    low, high = _ends(ladder.k, f, rung, first)
+    start, end = _ends(ladder.rate, f, rung, first)
+    bend = t * (1 - t) * (ladder.depth[rung + 1] - ladder.depth[rung])
+    return low + (high - low) * (t * t * (3 - 2 * t)) + (start * (1 - t) - end * t) * bend
+
+
+@kernel
+def wavenumbers(ladder: Ladder, depth: float) -> tuple[Complexes, NDArray[np.int64]]:
+    """k over (frequency, mode) at one bottom depth, and how many modes each frequency has."""
+    k = np.ones((len(ladder.k), ladder.k.shape[2]), np.complex128)
+    counts = np.empty(len(k), np.int64)
+    for f in range(len(k)):
+        rung, part, counts[f] = _place(ladder, f, depth)
+        for first in range(0, counts[f], WIDTH):
+            there = load(_LANES, 0) + first < counts[f]
+            value = _wavenumber(ladder, f, rung, part, first)
+            store(k[f], first, where(there, value, k[f, 0] if first else ladder.k[f, rung, 0]))
+    return k, counts
+
+
+@hot
+def _coupling(
+    ladder: Ladder, f: int, depth: float, stride: float, local: Complexes, matrix: Floats
+) -> None:
+    """Fill `matrix` with C at one depth, in slots (eight rows, column)."""
+    rung, part, count = _place(ladder, f, depth)
+    room = local.shape[1]
+    for first in range(0, room, WIDTH):
+        there = load(_LANES, 0) + first < count
+        k = _wavenumber(ladder, f, rung, part, first)
+        store(local[0], first, k)
+        for row, values in ((1, ladder.value), (2, ladder.slope)):
+            low, high = _ends(values, f, rung, first)
+            store(local[row], first, where(there, low + (high - low) * part, 0.0))
+        beat = where(there, travel(k * (stride / 2)), 1.0)
+        store(local[3], first, beat)
+        store(local[4], first, 1.0 / beat)
+    water = ladder.water[f, rung] + part * (ladder.water[f, rung + 1] - ladder.water[f, rung])
+    for first in range(0, count, WIDTH):
+        k, value, slope = load(local[0], first), load(local[1], first), load(local[2], first)
+        beat, back = load(local[3], first), load(local[4], first)
+        vertical = 0.5 * (water - k * k)
+        for n in range(count):
+            other, apart = local[0, n], k - local[0, n]
+            both = (vertical + 0.5 * (water - other * other)) * value * local[1, n]
+            sine = (beat * local[4, n] - back * local[3, n]) * (1j / stride)
+            entry = (both + slope * local[2, n]) * sine / (apart * apart * (k + other))
+            stash(matrix, first // WIDTH * room + n, where(square(apart) > 1e-24, entry, 0.0))
+
+
+@hot
+def _couple(matrix: Floats, a: Complexes, live: int, drop: float, out: Complexes) -> None:
+    """out = drop · C a, over the first `live` modes."""
+    for first in range(0, live, WIDTH):
+        row, even, odd = first // WIDTH * a.size, spread(0j), spread(0j)
+        for n in range(0, live - 1, 2):
+            even += fetch(matrix, row + n, 1j) * a[np.uint64(n)]
+            odd += fetch(matrix, row + n + 1, 1j) * a[np.uint64(n + 1)]
+        if live % 2:
+            even += fetch(matrix, row + live - 1, 1j) * a[live - 1]
+        store(out, first, (even + odd) * drop)
+
+
+@hot
+def _scatter(
+    shape: Floats, screen: Floats, factor: complex, a: Complexes, live: int, out: Complexes
+) -> None:
+    """out += factor · Ψᵀ screen Ψ a. `shape` holds ψ/√k in slots (depth, eight modes)."""
+    blocks = a.size // WIDTH
+    for z in range(screen.size):
+        field = spread(0j)
+        for block in range((live + WIDTH - 1) // WIDTH):
+            field += fetch(shape, z * blocks + block, 1j) * load(a, block * WIDTH)
+        weight = total(field) * (factor * screen[z])
+        for block in range((live + WIDTH - 1) // WIDTH):
+            scattered = fetch(shape, z * blocks + block, 1j) * weight
+            store(out, block * WIDTH, load(out, block * WIDTH) + scattered)
+
+
+@kernel
+def in_slots(shape: Complexes, k: Complexes) -> Floats:
+    """ψ (depth, mode) over √k, in the slots that `march` reads."""
+    result = np.empty(shape.size // WIDTH * SLOT)
+    for at in range(0, shape.size, WIDTH):
+        stash(result, at // WIDTH, load(shape, at) / right_root(load(k, at % k.size)))
+    return result
+
+
+@kernel
+def march(
+    ladder: Ladder, f: int, omega: float, route: Route, shape: Floats, a: Complexes, out: Complexes
+) -> None:
+    """Carry amplitudes `a` at frequency `f` along the route, and leave them in `out` (range, mode).
+
+    `shape` is `in_slots` for each zone, if the route has a screen.
+    """
+    room = a.size
+    matrices, held = np.empty((_KEPT, room // WIDTH * room * SLOT)), np.full(_KEPT, -1)
+    local, buffers = np.empty((5, room), np.complex128), np.zeros((3, room), np.complex128)
+    half, term, following = buffers[0], buffers[1], buffers[2]
+    for step in range(route.length.size):
+        length, drop, zone = route.length[step], route.drop[step], route.zone[step]
+        b = a if route.receiver[step] < 0 else out[route.receiver[step]]
+        rung, part, count = _place(ladder, f, route.depth[step])
+        power, live = 0.0, 0
+        for first in range(0, room, WIDTH):
+            if first >= count:
+                store(b, first, spread(0j))
+                continue
+            turn = travel(_wavenumber(ladder, f, rung, part, first) * (length / 2))
+            turn = where(load(_LANES, 0) + first < count, turn, 0.0)
+            store(half, first, turn)
+            store(b, first, load(a, first) * turn)
+            share = total(square(load(b, first)))
+            power += share
+            live = first + 2 * WIDTH if share > _FADED * power else live
+        live = min(live, count, _place(ladder, f, route.zone_depth[zone])[2])
+        if drop and held[zone % _KEPT] != zone:
+            _coupling(ladder, f, route.zone_depth[zone], route.stride, local, matrices[zone % _KEPT])
+            held[zone % _KEPT] = zone
+        if drop or route.screen.size:
+            for first in range(0, live, WIDTH):
+                store(term, first, load(b, first))
+            for order in range(1, 200):
+                _couple(matrices[zone % _KEPT], term, live * (drop != 0), drop / order, following)
+                if route.screen.size:
+                    if not drop:
+                        following.fill(0)
+                    factor = -1j * omega**2 * length / order
+                    _scatter(shape[zone], route.screen[step], factor, term, live, following)
+                term, following, size = following, term, spread(0.0)
+                for first in range(0, live, WIDTH):
+                    store(b, first, load(b, first) + load(term, first))
+                    size += square(load(term, first))
+                if order > 1 and not total(size) > _SERIES * order**2 * power:
+                    break
+        for first in range(0, count, WIDTH):
+            store(b, first, load(b, first) * load(half, first))
+
+
+@kernel
+def sum_modes(k: Complexes, shape: Complexes, amplitude: Complexes, offset: Floats) -> Complexes:
+    """Σ aₘ ψₘ exp(−ikₘ · offset) / √kₘ over (frequency, range, depth)."""
+    field = np.zeros((len(k), len(amplitude), offset.size), np.complex128)
+    for f in range(len(k)):
+        for first in range(0, k.shape[1], WIDTH):
+            if k[f, first] == 1:  # filler
+                break
+            number = load(k[f], first)
+            spreading = 1.0 / right_root(number)
+            for z in range(offset.size):
+                wave = load(shape[f, z], first) * spreading * travel(number * offset[z])
+                for r in range(len(amplitude)):
+                    field[f, r, z] += total(wave * load(amplitude[r, f], first))
+    return field
