@@ -14,7 +14,13 @@ from seaduct.acoustics.ocean import (
     Section,
     SoundSpeed,
 )
-from seaduct.acoustics.rays import travel_times
+from seaduct.acoustics.rays import (
+    echo_separation,
+    eigenrays,
+    ray_fan,
+    reflection_coefficient,
+    travel_times,
+)
 
 __all__ = [
     "ENGINES",
@@ -28,9 +34,13 @@ __all__ = [
     "Section",
     "SoundSpeed",
     "UnsupportedError",
+    "echo_separation",
+    "eigenrays",
     "green",
     "green_values",
     "impulse_response",
     "modes",
+    "ray_fan",
+    "reflection_coefficient",
     "travel_times",
 ]

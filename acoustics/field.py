@@ -6,9 +6,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import ArrayLike
 
+from seaduct.acoustics.bellhop import bellhop_field
 from seaduct.acoustics.checks import Complexes
 from seaduct.acoustics.errors import InputError, UnsupportedError
-from seaduct.acoustics.ocean import Ocean
+from seaduct.acoustics.ocean import Bathymetry, Ocean
+from seaduct.acoustics.paths.outward import outward_field
+from seaduct.acoustics.rays import ray_field
 from seaduct.acoustics.request import Request, checked
 from seaduct.acoustics.waveguide.level import level_field
 
@@ -17,17 +20,35 @@ if TYPE_CHECKING:
 
 ENGINES = ("auto", "modes", "wavenumber", "coupled", "adiabatic", "parabolic", "rays", "bellhop")
 
+_RAY_ENGINES = {"rays": ray_field, "bellhop": bellhop_field}
+
+
+def _wave_field(ocean: Ocean, request: Request, engine: str) -> tuple[Complexes, set[str]]:
+    level = ocean.is_level(request.farthest)
+    if engine in ("modes", "wavenumber") and not level:
+        raise UnsupportedError(
+            f"the engine {engine} needs an ocean that is the same at every range; use auto"
+        )
+    if not level or engine == "parabolic":
+        return outward_field(ocean, request, engine)
+    engine = "auto" if engine in ("coupled", "adiabatic") else engine
+    return level_field(ocean, ocean.profile_at(0), float(ocean.bottom_at(0)), request, engine)
+
 
 def _solve(ocean: Ocean, request: Request, engine: str) -> tuple[Complexes, str]:
     if engine not in ENGINES:
         raise InputError(f"engine must be one of {', '.join(ENGINES)}, not {engine!r}")
-    if (np.diff(request.range) < 0).any():
+    if request.range.size > 1 and (np.diff(request.range) < 0).any():
         ascending, back = np.unique(request.range, return_inverse=True)
-        field, used = _solve(ocean, replace(request, range=ascending), engine)
-        return field[:, back], used
-    if ocean.is_level(request.farthest) and engine in ("auto", "modes", "wavenumber"):
-        return level_field(ocean, ocean.profile_at(0), float(ocean.bottom_at(0)), request, engine)
-    raise UnsupportedError(f"the engine {engine} can't model this ocean")
+        field, name = _solve(ocean, replace(request, range=ascending), engine)
+        return field[:, back], name
+    if engine in _RAY_ENGINES:
+        field, used = _RAY_ENGINES[engine](ocean, request), {engine}
+    else:
+        field, used = _wave_field(ocean, request, engine)
+    if isinstance(ocean.bottom, Bathymetry):
+        field[:, request.depth > ocean.bottom.at(request.range)[:, None]] = complex(np.nan, np.nan)
+    return field, "+".join(sorted(used))
 
 
 def green_values(
@@ -67,7 +88,8 @@ def green(
         engine: One of `ENGINES`. `auto` takes the quickest that is accurate for this ocean.
 
     Returns:
-        G over (frequency, range, depth). `attrs["engine"]` names the engines that were used.
+        G over (frequency, range, depth), and NaN where a `Bathymetry` buries a receiver.
+        `attrs["engine"]` names the engines that were used.
     """
     import xarray as xr
 

@@ -63,7 +63,9 @@ def _route(site: Site, request: Request, points: int, couple: bool) -> Route:
     return Route(stride, end - start, depth, drop, zone, receiver[order], zone_depth, screen)
 
 
-def _shapes(site: Site, ladder: Ladder, bottom: float, depth: Floats) -> tuple[Complexes, Complexes]:
+def _shapes(
+    site: Site, ladder: Ladder, bottom: float, depth: Floats
+) -> tuple[Complexes, Complexes]:
     """k (frequency, mode) and ψ (frequency, depth, mode) at one bottom depth."""
     k, counts = wavenumbers(ladder, bottom)
     water = site.column(bottom)
@@ -75,7 +77,7 @@ def _group(site: Site, request: Request, couple: bool) -> tuple[Complexes, NDArr
     ocean = site.ocean
     _, bottoms = relief(ocean, request.farthest)
     ladder = build(site, bottoms.min(), bottoms.max())
-    valid = ladder.counts.all(axis=1)
+    valid = np.asarray(ladder.counts.all(axis=1))
     field = np.zeros((valid.size, *request.shape[1:]), complex)
     if not valid.any():
         return field, valid
@@ -84,7 +86,9 @@ def _group(site: Site, request: Request, couple: bool) -> tuple[Complexes, NDArr
     route = _route(site, request, points, couple)
     if points:
         # The screen is first order in the change of speed; this is the phase that it misses.
-        change = np.abs(route.screen).max(axis=1) * points / route.depth * site.profile.speed[0] ** 2
+        change = (
+            np.abs(route.screen).max(axis=1) * points / route.depth * site.profile.speed[0] ** 2
+        )
         missed = 0.1 * np.sum(change**2 * route.length * (route.receiver < 0))
         valid &= missed * 2 * math.pi * site.frequency / site.profile.speed[0] < 0.1
     grid = (np.arange(points) + 0.5) / max(points, 1)
@@ -97,7 +101,7 @@ def _group(site: Site, request: Request, couple: bool) -> tuple[Complexes, NDArr
     for f in np.flatnonzero(valid):
         shape = np.array([in_slots(psi[f], k[f]) for k, psi in zones]) if zones else nothing
         omega = 2 * math.pi * site.frequency[f]
-        march(ladder, f, omega, route, shape, source[f, 0], arrived)
+        march(ladder, int(f), omega, route, shape, source[f, 0], arrived)
         amplitude[:, f] = arrived
     at_receivers = ocean.bottom_at(request.range)
     for bottom in np.unique(at_receivers):
@@ -113,7 +117,9 @@ def coupled_field(
     """The field over (frequency, range, depth), and the frequencies at which the method holds."""
     _, bottoms = relief(ocean, request.farthest)
     slope = steepest_slope(ocean, request.farthest)
-    if slope > MAX_SLOPE or not bottoms.max() < MAX_DEPTH_RATIO * bottoms.min():
+    # An offset only advances each mode's phase, so the bottom must hardly change across it.
+    skipped = slope * np.abs(request.offset).max() * request.frequency.max() / 1500
+    if slope > MAX_SLOPE or skipped > 0.1 or not bottoms.max() < MAX_DEPTH_RATIO * bottoms.min():
         return np.zeros(request.shape, complex), np.zeros(request.frequency.size, bool)
     near = min(request.nearest, bottoms.min() * min(_REACH, 0.2 / (slope + 1e-12)))
     profile = ocean.profile_at(request.farthest / 2)
@@ -121,10 +127,8 @@ def coupled_field(
     if water_changes(ocean):
         modes = 2 * request.frequency.max() * bottoms.max() / profile.speed.min() + 30
         size = int(_GROUP / (modes**2 * (1 + math.log(bottoms.max() / bottoms.min()) / _ZONE))) + 1
-    groups = [
-        _group(Site(ocean, profile, request.frequency[first : first + size], near, request.farthest),
-               request, couple)
-        for first in range(0, request.frequency.size, size)
-    ]  # fmt: skip
+    bands = np.split(request.frequency, range(size, request.frequency.size, size))
+    sites = (Site(ocean, profile, band, near, request.farthest) for band in bands)
+    groups = [_group(site, request, couple) for site in sites]
     fields, valid = zip(*groups, strict=True)
     return np.concatenate(fields), np.concatenate(valid)

@@ -190,7 +190,9 @@ def march(
             live = first + 2 * WIDTH if share > _FADED * power else live
         live = min(live, count, _place(ladder, f, route.zone_depth[zone])[2])
         if drop and held[zone % _KEPT] != zone:
-            _coupling(ladder, f, route.zone_depth[zone], route.stride, local, matrices[zone % _KEPT])
+            _coupling(
+                ladder, f, route.zone_depth[zone], route.stride, local, matrices[zone % _KEPT]
+            )
             held[zone % _KEPT] = zone
         if drop or route.screen.size:
             for first in range(0, live, WIDTH):

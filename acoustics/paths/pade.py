@@ -42,13 +42,13 @@ def _approximant(sigma: float) -> tuple[Complexes, Complexes]:
     below = np.linalg.solve(series[rows[:, None] - orders[:WIDTH]], -series[rows])
     denominator = np.concatenate(([1], below))
     numerator = np.convolve(series, denominator)[:WIDTH]
-    poles = np.roots(denominator[::-1])
+    poles = np.roots(denominator[::-1]).astype(np.complex128)
     slope = np.polyval(np.polyder(denominator[::-1]), poles)
     return poles, np.polyval(numerator[::-1], poles) / slope
 
 
 def step(low: float, high: float, longest: float, path: float) -> Step:
-    """The longest step up to σ = `longest` that holds for X from `low` to `high` over σ = `path`."""
+    """The longest step up to `longest` that holds for X from `low` to `high` over `path`, in σ."""
     x = low + (high - low) * np.sin(np.linspace(0, np.pi / 2, _SAMPLES)) ** 2
     sigma = longest
     while True:

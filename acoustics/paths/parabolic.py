@@ -55,7 +55,9 @@ def _seabed_table(ocean: Ocean, omega: float, spacing: float, depth: float) -> C
     below = np.arange(int(depth / spacing * _FINER) + 2 * _FINER) * (spacing / _FINER)
     seabed, top = ocean.seabed, 0.0
     table = np.zeros((below.size, 3), complex)
-    pieces = [(item.thickness, item.speed, item.density, item.attenuation) for item in seabed.layers]
+    pieces = [
+        (item.thickness, item.speed, item.density, item.attenuation) for item in seabed.layers
+    ]
     pieces.append((2 * below[-1], (seabed.speed,) * 2, seabed.density, (seabed.attenuation,) * 2))
     for thickness, speeds, density, losses in pieces:
         inside = (below - top).clip(0, thickness)
@@ -195,14 +197,18 @@ def _widest_angle(ocean: Ocean, request: Request, frequency: float) -> float:
 def _one_frequency(ocean: Ocean, request: Request, frequency: float) -> Complexes:
     omega, reach, seabed = 2 * math.pi * frequency, request.farthest, ocean.seabed
     _, bottoms = relief(ocean, reach)
-    slowest = min(ocean.profile_at(0).speed.min(), *(min(item.speed) for item in seabed.layers),
-                  seabed.speed)  # fmt: skip
-    wavelength = slowest / frequency
-    spacing = min(wavelength / _PER_WAVELENGTH, bottoms.mean() / 40)
+    speeds = [ocean.profile_at(0).speed.min(), *(min(item.speed) for item in seabed.layers)]
+    wavelength = min(*speeds, seabed.speed) / frequency
+    k, angle = omega / speeds[0], _widest_angle(ocean, request, frequency)
+    # The grid's error in phase grows with range, and with the fourth power of its spacing.
+    strain = k * request.nearest * math.sin(angle) ** 5 * min(math.tan(angle), 2) / 1000
+    spacing = min(
+        wavelength / (_PER_WAVELENGTH * min(max(strain, 1) ** 0.25, 3)), bottoms.mean() / 40
+    )
     base = bottoms.max() + sum(item.thickness for item in seabed.layers) + wavelength
     depth = np.arange(int(base / spacing) + 4) * spacing
 
-    k, cosine = omega / slowest, math.cos(_widest_angle(ocean, request, frequency))
+    cosine = math.cos(angle)
     k0 = k * math.sqrt(cosine)
     longest = min(request.nearest / 8, wavelength / (40 * steepest_slope(ocean, reach) + 1e-9))
     if water_changes(ocean):
@@ -232,7 +238,7 @@ def _one_frequency(ocean: Ocean, request: Request, frequency: float) -> Complexe
     field = np.empty(ranges.size, complex)
     for first in range(0, count, _CHUNK):
         middles = (np.arange(first, min(first + _CHUNK, count)) + 0.5) * stride
-        speeds = speed(ocean, middles if water_changes(ocean) else middles[:1], depth)
+        water = speed(ocean, middles if water_changes(ocean) else middles[:1], depth)
         due = slice(*when.searchsorted([first, first + _CHUNK]))
         parts, which = np.unique(part[due], return_inverse=True)
         field[order[due]] = _march(
@@ -240,7 +246,7 @@ def _one_frequency(ocean: Ocean, request: Request, frequency: float) -> Complexe
             state,
             math.nan if first else request.source_depth,
             ocean.bottom_at(middles),
-            (omega / speeds - 1j * absorption) ** 2,
+            (omega / water - 1j * absorption) ** 2,
             when[due].astype(np.int64) - first,
             request.depth[order[due] % request.depth.size],
             (step.reader(parts) * np.append(np.full(WIDTH, k0**2), 1))[which],

@@ -38,7 +38,9 @@ def _roots(column: Column, table: Survey, f: int, lowest: float) -> Complexes | 
     endless = np.full(table.slowness.size, math.inf)
     far = 1e-5 / (_ERROR * column.omega[f] * math.sqrt(table.top))
     for loss in (1.0, 0.0):
-        modes = find(column, table, endless, f, surface, Goal(0.0, far, lowest, 1e-5, loss, ALL), False)
+        modes = find(
+            column, table, endless, f, surface, Goal(0.0, far, lowest, 1e-5, loss, ALL), False
+        )
         if modes.complete:
             break
     else:

@@ -14,14 +14,14 @@ from seaduct.acoustics.waveguide.survey import survey
 
 def level_field(
     ocean: Ocean, profile: SoundSpeed, bottom: float, request: Request, engine: str
-) -> tuple[Complexes, str]:
+) -> tuple[Complexes, set[str]]:
     """The field at ascending ranges, by `modes`, `wavenumber` or `auto`, and which were used."""
     shift = np.abs(request.offset).max() / request.nearest
     if shift > 0.1 or shift > 1e-5 * request.frequency.min() * request.nearest:
         # The sums take an offset as small beside the range. Here each depth needs its own.
         answers = [level_field(ocean, profile, bottom, one, engine) for one in request.by_depth()]
-        used = sorted({name for _, names in answers for name in names.split("+")})
-        return np.concatenate([field for field, _ in answers], axis=2), "+".join(used)
+        fields, names = zip(*answers, strict=True)
+        return np.concatenate(fields, axis=2), set().union(*names)
     water = column(ocean, profile, bottom, request.frequency, request.farthest)
     table = survey(water)
     depths = stops(np.concatenate(([request.source_depth], request.depth)))
@@ -30,7 +30,7 @@ def level_field(
     if engine != "wavenumber":
         left = modal_field(water, table, depths, request.range, request.offset, out)
     if not left.any():
-        return out, "modes"
+        return out, {"modes"}
     if engine == "modes":
         raise UnsupportedError(
             f"modes can't give the field to 1% at {request.frequency[left][0]:g} Hz and "
@@ -38,4 +38,4 @@ def level_field(
         )
     for f in np.flatnonzero(left):
         integrated_field(water, table, int(f), depths, request.range, request.offset, out[f])
-    return out, "wavenumber" if left.all() else "modes+wavenumber"
+    return out, {"wavenumber"} if left.all() else {"modes", "wavenumber"}

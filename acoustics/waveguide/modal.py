@@ -55,7 +55,9 @@ def _one_frequency(
         return -1.0
     if skims:
         slowest = column.omega[f] * math.sqrt(table.top)
-        grid = mesh(column, f, stops, goal.tolerance * slowest / goal.far, max(slowest, abs(base)), 1.0)
+        grid = mesh(
+            column, f, stops, goal.tolerance * slowest / goal.far, max(slowest, abs(base)), 1.0
+        )
         extra = branch_line(
             grid, goal.near, goal.far, goal.tolerance, modes.level, count, k, amplitude
         )

@@ -102,7 +102,7 @@ def survey(column: Column) -> Survey:
             cycle += 2 * math.sqrt(max(p2, 0.0)) * spent
             q0 = math.sqrt(max(rows[i, SPEED] ** -2 - p2, 0.0))
             q1 = math.sqrt(max(rows[i, END_SPEED] ** -2 - p2, 0.0))
-            ducted |= q1 == 0 and cycle > 0 or q0 == 0 and before > 0
+            ducted |= (q1 == 0 and cycle > 0) or (q0 == 0 and before > 0)
             if q0 > 0 and q1 > 0:
                 result.scatter[n] += abs(q0 - q1) / (q0 + q1) / max(1.0, lowest * delay)
                 result.scatter[n] += abs(q0 - before) / (q0 + before) * (i > 0)
