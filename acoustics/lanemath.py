@@ -2,6 +2,8 @@
 
 import math
 
+import numpy as np
+
 from seaduct.acoustics.jit import hot, inline
 from seaduct.acoustics.simd import (
     WIDTH,
@@ -16,6 +18,8 @@ from seaduct.acoustics.simd import (
     two_to,
     where,
 )
+
+LANES = np.arange(float(WIDTH))  # load it for each lane's own number
 
 _EXP = tuple(1 / math.factorial(n) for n in range(11, -1, -1))
 _COS = tuple((-1) ** n / math.factorial(2 * n) for n in range(9, -1, -1))

@@ -28,8 +28,9 @@ SLOT = 2 * WIDTH  # floats that `stash` takes, enough for complex lanes
 intrinsic: Callable[..., Callable[..., Any]] = extending.intrinsic
 
 _VECTOR = ir.VectorType(ir.DoubleType(), WIDTH)
+_SINGLE = ir.VectorType(ir.FloatType(), WIDTH)
 _BITS = ir.VectorType(ir.IntType(64), WIDTH)
-_FLAGS = ("contract", "reassoc", "nsz")
+_FLAGS = ("contract", "nsz")
 _Parts = tuple[Any, Any]  # real and imaginary vectors; the second is None for a real value
 
 
@@ -45,16 +46,26 @@ class _ComplexLanes(_LanesType):
     pass
 
 
+class _SingleLanes(_ComplexLanes):
+    """Complex lanes in single precision, for `fetch`, `like`, `madd` and addition."""
+
+
 _REAL, _COMPLEX = _RealLanes("real lanes"), _ComplexLanes("complex lanes")
+_NARROW = _SingleLanes("single complex lanes")
 register_model(_RealLanes)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
 register_model(_ComplexLanes)(
     lambda manager, kind: models.StructModel(manager, kind, [("real", _REAL), ("imag", _REAL)])
+)
+register_model(_SingleLanes)(
+    lambda manager, kind: models.PrimitiveModel(manager, kind, ir.LiteralStructType([_SINGLE] * 2))
 )
 make_attribute_wrapper(_ComplexLanes, "real", "real")
 make_attribute_wrapper(_ComplexLanes, "imag", "imag")
 
 
 def _widest(*kinds: Any) -> Any:
+    if {kind for kind in kinds if isinstance(kind, _LanesType)} == {_NARROW}:
+        return _NARROW
     return _COMPLEX if any(isinstance(k, _ComplexLanes | types.Complex) for k in kinds) else _REAL
 
 
@@ -63,18 +74,20 @@ def _shuffle(builder: Any, first: Any, second: Any, order: list[int]) -> Any:
     return builder.shuffle_vector(first, second, picks)
 
 
-def _parts(context: Any, builder: Any, kind: Any, value: Any) -> _Parts:
-    def repeat(scalar: Any) -> Any:
+def _parts(context: Any, builder: Any, kind: Any, value: Any, vector: Any = _VECTOR) -> _Parts:
+    def repeat(part: Any) -> Any:
         if isinstance(kind, _LanesType):
-            return scalar
+            resize = builder.fpext if vector == _VECTOR else builder.fptrunc
+            return part if part.type == vector else resize(part, vector)
         source = kind.underlying_float if isinstance(kind, types.Complex) else kind
-        scalar = context.cast(builder, scalar, source, types.float64)
-        one = builder.insert_element(_VECTOR(None), scalar, ir.IntType(32)(0))
+        target = types.float64 if vector == _VECTOR else types.float32
+        scalar = context.cast(builder, part, source, target)
+        one = builder.insert_element(vector(None), scalar, ir.IntType(32)(0))
         return _shuffle(builder, one, one, [0] * WIDTH)
 
-    if _widest(kind) == _COMPLEX:
-        return repeat(builder.extract_value(value, 0)), repeat(builder.extract_value(value, 1))
-    return repeat(value), None
+    if _widest(kind) == _REAL:
+        return repeat(value), None
+    return repeat(builder.extract_value(value, 0)), repeat(builder.extract_value(value, 1))
 
 
 def _whole(builder: Any, parts: _Parts) -> Any:
@@ -83,16 +96,20 @@ def _whole(builder: Any, parts: _Parts) -> Any:
 
 def _lowering(build: Callable[..., _Parts]) -> Callable[..., Any]:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        operands = [_parts(context, builder, *p) for p in zip(signature.args, values, strict=True)]
-        return _whole(builder, build(builder, *operands))
+        vector = _SINGLE if signature.return_type == _NARROW else _VECTOR
+        pairs = zip(signature.args, values, strict=True)
+        return _whole(
+            builder, build(builder, *(_parts(context, builder, *p, vector) for p in pairs))
+        )
 
     return generate
 
 
-def _call(builder: Any, name: str, vector: Any) -> Any:
-    kind = ir.FunctionType(_VECTOR, [_VECTOR])
-    function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.v{WIDTH}f64")
-    return builder.call(function, [vector])
+def _call(builder: Any, name: str, *vectors: Any) -> Any:
+    vector = vectors[0].type
+    name = f"llvm.{name}.v{WIDTH}f{64 if vector == _VECTOR else 32}"
+    kind = ir.FunctionType(vector, [vector] * len(vectors))
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), vectors)
 
 
 def _negate(builder: Any, a: _Parts) -> _Parts:
@@ -108,14 +125,14 @@ def _subtract(builder: Any, a: _Parts, b: _Parts) -> _Parts:
     return _add(builder, a, _negate(builder, b))
 
 
-def _multiply(builder: Any, a: _Parts, b: _Parts) -> _Parts:
-    def times(x: Any, y: Any) -> Any:
-        return x and y and builder.fmul(x, y, flags=_FLAGS)
+def _multiply(builder: Any, a: _Parts, b: _Parts, c: _Parts = (None, None)) -> _Parts:
+    def fused(x: Any, y: Any, z: Any) -> Any:
+        if not (x and y):
+            return z
+        return _call(builder, "fmuladd", x, y, z) if z else builder.fmul(x, y, flags=_FLAGS)
 
-    product = times(a[0], b[0]), times(a[0], b[1])
-    if a[1] and b[1]:
-        return _add(builder, product, (times(builder.fneg(a[1]), b[1]), times(a[1], b[0])))
-    return product[0], product[1] or times(a[1], b[0])
+    real = fused(a[1] and builder.fneg(a[1]), b[1], fused(a[0], b[0], c[0]))
+    return real, fused(a[1], b[0], fused(a[0], b[1], c[1]))
 
 
 def _conjugate(builder: Any, a: _Parts) -> _Parts:
@@ -169,6 +186,12 @@ def spread(_: Any, value: Any) -> Any:
 
 
 @intrinsic
+def madd(_: Any, a: Any, b: Any, c: Any) -> Any:
+    """a · b + c, in fused steps."""
+    return _widest(a, b, c)(a, b, c), _lowering(_multiply)
+
+
+@intrinsic
 def join(_: Any, real: Any, imag: Any) -> Any:
     """Complex lanes from their parts."""
     return _COMPLEX(real, imag), _lowering(lambda builder, a, b: (a[0], b[0]))
@@ -179,7 +202,7 @@ def like(_: Any, model: Any, value: Any) -> Any:
     """`value` as lanes of the kind of `model`: a real model drops the imaginary part."""
 
     def convert(builder: Any, a: _Parts, b: _Parts) -> _Parts:
-        return b[0], a[1] and (b[1] or _VECTOR(0.0))
+        return b[0], a[1] and (b[1] or b[0].type(0.0))
 
     return model(model, value), _lowering(convert)
 
@@ -239,13 +262,13 @@ def where(_: Any, condition: Any, yes: Any, no: Any) -> Any:
 
 
 @intrinsic
-def exponent(_: Any, value: Any) -> Any:
-    """floor(log₂ value) of positive lanes, read from their bits."""
+def rough_log2(_: Any, value: Any) -> Any:
+    """log₂ of positive lanes to within 0.09, read from their bits."""
 
     def build(builder: Any, a: _Parts) -> _Parts:
-        biased = builder.lshr(builder.bitcast(a[0], _BITS), _BITS(52))
-        shifted = builder.bitcast(builder.or_(biased, _BITS(0x433 << 52)), _VECTOR)
-        return builder.fsub(shifted, _VECTOR(2.0**52 + 1023)), None
+        biased = builder.lshr(builder.bitcast(a[0], _BITS), _BITS(32))
+        shifted = builder.bitcast(builder.or_(biased, _BITS(0x41F << 52)), _VECTOR)
+        return builder.fsub(shifted, _VECTOR(2.0**32 + 1023)), None
 
     return _REAL(_REAL), _lowering(build)
 
@@ -279,7 +302,8 @@ def _vectors(context: Any, builder: Any, signature: Any, values: Any, step: int)
         raise TypeError("lanes need a contiguous array")
     data = context.make_array(signature.args[0])(context, builder, values[0]).data
     start = builder.gep(data, [builder.mul(values[1], values[1].type(step))])
-    first = builder.bitcast(start, _VECTOR.as_pointer())
+    vector = _SINGLE if signature.args[0].dtype == types.float32 else _VECTOR
+    first = builder.bitcast(start, vector.as_pointer())
     return [first, builder.gep(first, [ir.IntType(32)(1)])]
 
 
@@ -318,13 +342,16 @@ def store(_: Any, array: Any, index: Any, value: Any) -> Any:
 
 @intrinsic
 def stash(_: Any, work: Any, slot: Any, value: Any) -> Any:
-    """Keep lanes in a numbered slot of a float64 work array, which has `SLOT` floats a slot."""
+    """Keep lanes in a numbered slot of a float64 or float32 array, `SLOT` floats to a slot."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
         at = _vectors(context, builder, signature, values, SLOT)
-        for pointer, part in zip(at, _parts(context, builder, value, values[2]), strict=True):
+        vector = _SINGLE if work.dtype == types.float32 else _VECTOR
+        for pointer, part in zip(
+            at, _parts(context, builder, value, values[2], vector), strict=True
+        ):
             if part:
-                builder.store(part, pointer, align=8)
+                builder.store(part, pointer, align=4)
 
     return types.void(work, types.intp, value), generate
 
@@ -332,11 +359,11 @@ def stash(_: Any, work: Any, slot: Any, value: Any) -> Any:
 @intrinsic
 def fetch(_: Any, work: Any, slot: Any, model: Any) -> Any:
     """What `stash` kept, as real or complex lanes according to `model`."""
-    kind = _widest(model)
+    kind = _NARROW if work.dtype == types.float32 else _widest(model)
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         real, imag = _vectors(context, builder, signature, values, SLOT)
-        second = builder.load(imag, align=8) if kind == _COMPLEX else None
-        return _whole(builder, (builder.load(real, align=8), second))
+        second = None if kind == _REAL else builder.load(imag, align=4)
+        return _whole(builder, (builder.load(real, align=4), second))
 
     return kind(work, types.intp, model), generate

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from seaduct.acoustics.checks import Complexes, Floats
 from seaduct.acoustics.ocean import Ocean
-from seaduct.acoustics.paths.ladder import Ladder, Site, build, shapes
+from seaduct.acoustics.paths.ladder import ZONE, Ladder, Site, build, shapes
 from seaduct.acoustics.paths.march import Route, in_slots, march, sum_modes, wavenumbers
 from seaduct.acoustics.paths.medium import relief, speed, steepest_slope, water_changes
 from seaduct.acoustics.request import Request
@@ -15,31 +15,40 @@ from seaduct.acoustics.waveguide.column import END_SPEED, SPEED, stops
 from seaduct.acoustics.waveguide.series import MODE_SUM
 
 MAX_SLOPE = 0.1
+MAX_LAYERED_SLOPE = 0.02  # the coupling leaves out what the layers' own tilt does
 MAX_DEPTH_RATIO = 3.0
 
-_ZONE = 0.03  # a coupling matrix serves depths within this share of each other
-_STEEP = 0.4  # the vertical wavenumber of the steep modes that matter, over ω/c
 _REACH = 20.0  # in depths: modes that survive this far take part in the coupling
 _GROUP = 3e7  # the most shape values that are held at once
 
 
-def _stride(ocean: Ocean, request: Request, k: float) -> float:
+def _stride(site: Site, ladder: Ladder) -> float:
     """The longest step that follows the beat of neighbouring modes, the bottom and the water."""
-    ranges, depths = relief(ocean, request.farthest)
-    stride = depths.min() * (0.2 if water_changes(ocean) else 0.6)
-    stride = min(stride, 0.5 / (_STEEP * k * steepest_slope(ocean, request.farthest) + 1e-12))
+    ocean = site.ocean
+    f = int(ladder.counts[:, -1].argmax())
+    modes = ladder.k[f, -1, : ladder.counts[f, -1]]
+    k = modes[0].real
+    squares = np.average(k**2 - modes.real**2, weights=np.exp(2 * modes.imag * site.near) + 1e-99)
+    vertical = max(1.6 * math.sqrt(abs(squares)), 0.1 * k)  # of the steep modes that matter
+    tangent = vertical / math.sqrt(max(k**2 - vertical**2, 0.1 * k**2))
+    ranges, depths = relief(ocean, site.far)
+    stride = depths.min() * min(0.25 / tangent, 0.2 if water_changes(ocean) else 0.6)
+    stride = min(stride, 0.5 / (vertical * steepest_slope(ocean, site.far) + 1e-12))
+    if water_changes(ocean):  # or the steps themselves would couple the modes that beat with them
+        stride = min(stride, 5 / (k - modes[-1].real + 1e-12))
     while True:
         edges = np.linspace(0, ranges[-1], math.ceil(ranges[-1] / stride) + 1)
         missed = depths - np.interp(ranges, edges, ocean.bottom_at(edges))
-        roughness = np.trapezoid(missed**2, ranges) * (2 * _STEEP * k) ** 2
-        if roughness * _STEEP / (2 * depths.mean()) < 0.01 or stride * k < 2:  # summed over bounces
+        roughness = np.trapezoid(missed**2, ranges) * (2 * vertical) ** 2
+        if (
+            roughness * tangent / (2 * depths.mean()) < 0.005 or stride * k < 2
+        ):  # summed over bounces
             return float(edges[1])
         stride /= 2
 
 
-def _route(site: Site, request: Request, points: int, couple: bool) -> Route:
+def _route(site: Site, stride: float, request: Request, points: int, couple: bool) -> Route:
     ocean = site.ocean
-    stride = _stride(ocean, request, 2 * math.pi * site.frequency.max() / site.profile.speed.min())
     before = (request.range / stride - 1e-9).astype(np.int64)
     whole = np.arange(before[-1])
     start = np.concatenate((before, whole)) * stride
@@ -50,7 +59,7 @@ def _route(site: Site, request: Request, points: int, couple: bool) -> Route:
     first, last = ocean.bottom_at(start), ocean.bottom_at(end)
     depth = (first + 4 * ocean.bottom_at(middle) + last) / 6
     low, high = depth.min(), depth.max()
-    zones = int(math.log(high / low) / _ZONE) + 1
+    zones = int(math.log(high / low) / ZONE) + 1
     width = math.log(high / low) / zones + 1e-12
     zone = (np.log(depth / low) / width).astype(np.int64)
     zone_depth = low * np.exp((np.arange(zones) + 0.5) * width)
@@ -83,7 +92,7 @@ def _group(site: Site, request: Request, couple: bool) -> tuple[Complexes, NDArr
         return field, valid
     ladder.counts[~valid] = 0
     points = (3 * int(ladder.counts.max()) // 2 + 40) * water_changes(ocean)
-    route = _route(site, request, points, couple)
+    route = _route(site, _stride(site, ladder), request, points, couple)
     if points:
         # The screen is first order in the change of speed; this is the phase that it misses.
         change = (
@@ -96,13 +105,11 @@ def _group(site: Site, request: Request, couple: bool) -> tuple[Complexes, NDArr
 
     _, source = _shapes(site, ladder, bottoms[0], np.array([request.source_depth]))
     amplitude = np.zeros((request.range.size, *source[:, 0].shape), complex)
-    arrived = np.empty((request.range.size, source.shape[2]), complex)
     nothing = np.empty((0, 0))
     for f in np.flatnonzero(valid):
         shape = np.array([in_slots(psi[f], k[f]) for k, psi in zones]) if zones else nothing
         omega = 2 * math.pi * site.frequency[f]
-        march(ladder, int(f), omega, route, shape, source[f, 0], arrived)
-        amplitude[:, f] = arrived
+        amplitude[:, f] = march(ladder, int(f), omega, route, shape, source[f, 0])
     at_receivers = ocean.bottom_at(request.range)
     for bottom in np.unique(at_receivers):
         k, psi = _shapes(site, ladder, bottom, request.depth)
@@ -119,14 +126,16 @@ def coupled_field(
     slope = steepest_slope(ocean, request.farthest)
     # An offset only advances each mode's phase, so the bottom must hardly change across it.
     skipped = slope * np.abs(request.offset).max() * request.frequency.max() / 1500
-    if slope > MAX_SLOPE or skipped > 0.1 or not bottoms.max() < MAX_DEPTH_RATIO * bottoms.min():
+    limit = MAX_LAYERED_SLOPE if ocean.seabed.layers else MAX_SLOPE
+    if slope > limit or skipped > 0.1 or not bottoms.max() < MAX_DEPTH_RATIO * bottoms.min():
         return np.zeros(request.shape, complex), np.zeros(request.frequency.size, bool)
     near = min(request.nearest, bottoms.min() * min(_REACH, 0.2 / (slope + 1e-12)))
     profile = ocean.profile_at(request.farthest / 2)
     size = request.frequency.size
     if water_changes(ocean):
         modes = 2 * request.frequency.max() * bottoms.max() / profile.speed.min() + 30
-        size = int(_GROUP / (modes**2 * (1 + math.log(bottoms.max() / bottoms.min()) / _ZONE))) + 1
+        zones = 1 + math.log(bottoms.max() / bottoms.min()) / ZONE
+        size = min(int(_GROUP / (modes**2 * zones)) + 1, 16)
     bands = np.split(request.frequency, range(size, request.frequency.size, size))
     sites = (Site(ocean, profile, band, near, request.farthest) for band in bands)
     groups = [_group(site, request, couple) for site in sites]

@@ -12,6 +12,7 @@ phase, the exponential of the coupling, and the other half. C is averaged over t
 each pair's beat, so that steps may be long without aliasing.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -19,14 +20,17 @@ from numpy.typing import NDArray
 
 from seaduct.acoustics.checks import Complexes, Floats
 from seaduct.acoustics.jit import hot, inline, kernel
-from seaduct.acoustics.lanemath import right_root, total, travel
+from seaduct.acoustics.lanemath import LANES, right_root, total, travel
 from seaduct.acoustics.paths.ladder import Ladder
 from seaduct.acoustics.simd import (
     SLOT,
     WIDTH,
     Lanes,
     fetch,
+    like,
     load,
+    madd,
+    size,
     spread,
     square,
     stash,
@@ -34,10 +38,12 @@ from seaduct.acoustics.simd import (
     where,
 )
 
-_LANES = np.arange(float(WIDTH))
+Singles = NDArray[np.float32]
+
 _KEPT = 8  # coupling matrices
 _SERIES = 1e-6  # a term of the exponential with less of the power than this is the last
-_FADED = 1e-7  # eight modes with less of the power than this, and all steeper, stop coupling
+_ORDERS = 200
+_FADED = 1e-5  # eight modes with less of the power than this are the last to be carried
 
 
 class Route(NamedTuple):
@@ -86,7 +92,7 @@ def wavenumbers(ladder: Ladder, depth: float) -> tuple[Complexes, NDArray[np.int
     for f in range(len(k)):
         rung, part, counts[f] = _place(ladder, f, depth)
         for first in range(0, counts[f], WIDTH):
-            there = load(_LANES, 0) + first < counts[f]
+            there = load(LANES, 0) + first < counts[f]
             value = _wavenumber(ladder, f, rung, part, first)
             store(k[f], first, where(there, value, k[f, 0] if first else ladder.k[f, rung, 0]))
     return k, counts
@@ -94,13 +100,23 @@ def wavenumbers(ladder: Ladder, depth: float) -> tuple[Complexes, NDArray[np.int
 
 @hot
 def _coupling(
-    ladder: Ladder, f: int, depth: float, stride: float, local: Complexes, matrix: Floats
+    ladder: Ladder,
+    f: int,
+    depth: float,
+    stride: float,
+    local: Complexes,
+    matrix: Singles,
+    band: NDArray[np.int64],
 ) -> None:
-    """Fill `matrix` with C at one depth, in slots (eight rows, column)."""
+    """Fill `matrix` with C at one depth, in slots (eight rows, column).
+
+    Pairs that beat more than once in a step don't couple, so each eight rows have only a `band`
+    of columns.
+    """
     rung, part, count = _place(ladder, f, depth)
     room = local.shape[1]
     for first in range(0, room, WIDTH):
-        there = load(_LANES, 0) + first < count
+        there = load(LANES, 0) + first < count
         k = _wavenumber(ladder, f, rung, part, first)
         store(local[0], first, k)
         for row, values in ((1, ladder.value), (2, ladder.slope)):
@@ -109,30 +125,48 @@ def _coupling(
         beat = where(there, travel(k * (stride / 2)), 1.0)
         store(local[3], first, beat)
         store(local[4], first, 1.0 / beat)
+    widest = 2 * np.pi / stride
     water = ladder.water[f, rung] + part * (ladder.water[f, rung + 1] - ladder.water[f, rung])
     for first in range(0, count, WIDTH):
         k, value, slope = load(local[0], first), load(local[1], first), load(local[2], first)
         beat, back = load(local[3], first), load(local[4], first)
         vertical = 0.5 * (water - k * k)
-        for n in range(count):
+        start, end, last = first, min(first + WIDTH, count), min(first + WIDTH, count) - 1
+        while start and (local[0, start - 1] - local[0, first]).real < widest:
+            start -= 1
+        while end < count and (local[0, last] - local[0, end]).real < widest:
+            end += 1
+        start, end = start // 4 * 4, (end + 3) // 4 * 4
+        band[first // WIDTH, 0], band[first // WIDTH, 1] = start, end
+        for n in range(start, end):
             other, apart = local[0, n], k - local[0, n]
             both = (vertical + 0.5 * (water - other * other)) * value * local[1, n]
             sine = (beat * local[4, n] - back * local[3, n]) * (1j / stride)
             entry = (both + slope * local[2, n]) * sine / (apart * apart * (k + other))
-            stash(matrix, first // WIDTH * room + n, where(square(apart) > 1e-24, entry, 0.0))
+            inside = (square(apart) > 1e-24) * (size(apart.real) < widest)
+            stash(matrix, first // WIDTH * room + n, where(inside, entry, 0.0))
 
 
 @hot
-def _couple(matrix: Floats, a: Complexes, live: int, drop: float, out: Complexes) -> None:
+def _couple(
+    matrix: Singles,
+    band: NDArray[np.int64],
+    a: NDArray[np.complex64],
+    live: int,
+    drop: float,
+    out: Complexes,
+) -> None:
     """out = drop · C a, over the first `live` modes."""
-    for first in range(0, live, WIDTH):
-        row, even, odd = first // WIDTH * a.size, spread(0j), spread(0j)
-        for n in range(0, live - 1, 2):
-            even += fetch(matrix, row + n, 1j) * a[np.uint64(n)]
-            odd += fetch(matrix, row + n + 1, 1j) * a[np.uint64(n + 1)]
-        if live % 2:
-            even += fetch(matrix, row + live - 1, 1j) * a[live - 1]
-        store(out, first, (even + odd) * drop)
+    for block in range((live + WIDTH - 1) // WIDTH):
+        row, start = block * a.size, band[block, 0]
+        end = min(band[block, 1], live) if drop else 0
+        one = two = three = four = like(fetch(matrix, 0, 1j), 0.0)
+        for n in range(start, end, 4):  # a band is whole fours
+            one = madd(fetch(matrix, row + n, 1j), a[np.uint64(n)], one)
+            two = madd(fetch(matrix, row + n + 1, 1j), a[np.uint64(n + 1)], two)
+            three = madd(fetch(matrix, row + n + 2, 1j), a[np.uint64(n + 2)], three)
+            four = madd(fetch(matrix, row + n + 3, 1j), a[np.uint64(n + 3)], four)
+        store(out, block * WIDTH, (one + two + (three + four)) * spread(drop))
 
 
 @hot
@@ -144,7 +178,7 @@ def _scatter(
     for z in range(screen.size):
         field = spread(0j)
         for block in range((live + WIDTH - 1) // WIDTH):
-            field += fetch(shape, z * blocks + block, 1j) * load(a, block * WIDTH)
+            field = madd(fetch(shape, z * blocks + block, 1j), load(a, block * WIDTH), field)
         weight = total(field) * (factor * screen[z])
         for block in range((live + WIDTH - 1) // WIDTH):
             scattered = fetch(shape, z * blocks + block, 1j) * weight
@@ -160,58 +194,80 @@ def in_slots(shape: Complexes, k: Complexes) -> Floats:
     return result
 
 
-@kernel
-def march(
-    ladder: Ladder, f: int, omega: float, route: Route, shape: Floats, a: Complexes, out: Complexes
+@hot
+def _march(
+    ladder: Ladder,
+    f: int,
+    omega: float,
+    route: Route,
+    shape: Floats,
+    a: Complexes,
+    out: Complexes,
+    work: tuple[Singles, NDArray[np.int64], NDArray[np.int64], Complexes, NDArray[np.complex64]],
 ) -> None:
-    """Carry amplitudes `a` at frequency `f` along the route, and leave them in `out` (range, mode).
-
-    `shape` is `in_slots` for each zone, if the route has a screen.
-    """
-    room = a.size
-    matrices, held = np.empty((_KEPT, room // WIDTH * room * SLOT)), np.full(_KEPT, -1)
-    local, buffers = np.empty((5, room), np.complex128), np.zeros((3, room), np.complex128)
-    half, term, following = buffers[0], buffers[1], buffers[2]
+    matrices, held, bands, buffers, narrow = work
+    room, local, half, term, following = a.size, buffers[3:], buffers[0], buffers[1], buffers[2]
+    awake = room
     for step in range(route.length.size):
         length, drop, zone = route.length[step], route.drop[step], route.zone[step]
         b = a if route.receiver[step] < 0 else out[route.receiver[step]]
         rung, part, count = _place(ladder, f, route.depth[step])
+        count = min(count, awake)
         power, live = 0.0, 0
         for first in range(0, room, WIDTH):
             if first >= count:
                 store(b, first, spread(0j))
                 continue
             turn = travel(_wavenumber(ladder, f, rung, part, first) * (length / 2))
-            turn = where(load(_LANES, 0) + first < count, turn, 0.0)
+            turn = where(load(LANES, 0) + first < count, turn, 0.0)
             store(half, first, turn)
             store(b, first, load(a, first) * turn)
-            share = total(square(load(b, first)))
+            share = total(square(load(a, first) * turn))
             power += share
             live = first + 2 * WIDTH if share > _FADED * power else live
+        awake = live if route.receiver[step] < 0 else awake
         live = min(live, count, _place(ladder, f, route.zone_depth[zone])[2])
+        matrix, band = matrices[zone % _KEPT], bands[zone % _KEPT]
         if drop and held[zone % _KEPT] != zone:
-            _coupling(
-                ladder, f, route.zone_depth[zone], route.stride, local, matrices[zone % _KEPT]
-            )
+            _coupling(ladder, f, route.zone_depth[zone], route.stride, local, matrix, band)
             held[zone % _KEPT] = zone
-        if drop or route.screen.size:
+        for order in range(1, _ORDERS if drop or route.screen.size else 0):
+            source, unit = b if order == 1 else term, math.sqrt(power) + 1e-300
+            for m in range((live + WIDTH - 1) // WIDTH * WIDTH):
+                narrow[m] = source[m] * (1 / unit) + 1e-15
+            _couple(matrix, band, narrow, live, drop * unit / order, following)
+            if route.screen.size:
+                factor, screen = -1j * omega**2 * length / order, route.screen[step]
+                _scatter(shape[zone], screen, factor, source, live, following)
+            term, following, added = following, term, spread(0.0)
             for first in range(0, live, WIDTH):
-                store(term, first, load(b, first))
-            for order in range(1, 200):
-                _couple(matrices[zone % _KEPT], term, live * (drop != 0), drop / order, following)
-                if route.screen.size:
-                    if not drop:
-                        following.fill(0)
-                    factor = -1j * omega**2 * length / order
-                    _scatter(shape[zone], route.screen[step], factor, term, live, following)
-                term, following, size = following, term, spread(0.0)
-                for first in range(0, live, WIDTH):
-                    store(b, first, load(b, first) + load(term, first))
-                    size += square(load(term, first))
-                if order > 1 and not total(size) > _SERIES * order**2 * power:
-                    break
+                store(b, first, load(b, first) + load(term, first))
+                added += square(load(term, first))
+            if order > 1 and not total(added) > _SERIES * order**2 * power:
+                break
         for first in range(0, count, WIDTH):
             store(b, first, load(b, first) * load(half, first))
+
+
+@kernel
+def march(
+    ladder: Ladder, f: int, omega: float, route: Route, shape: Floats, a: Complexes
+) -> Complexes:
+    """Carry amplitudes `a` at frequency `f` along the route, and return them over (range, mode).
+
+    `shape` is `in_slots` for each zone, if the route has a screen. `a` is overwritten.
+    """
+    blocks = a.size // WIDTH
+    work = (
+        np.empty((_KEPT, blocks * a.size * SLOT), np.float32),
+        np.full(_KEPT, -1),
+        np.zeros((_KEPT, blocks, 2), np.int64),
+        np.zeros((8, a.size), np.complex128),
+        np.zeros(a.size, np.complex64),
+    )
+    out = np.empty((route.receiver[-1] + 1, a.size), np.complex128)
+    _march(ladder, f, omega, route, shape, a, out, work)
+    return out
 
 
 @kernel

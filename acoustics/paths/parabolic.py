@@ -95,10 +95,8 @@ def _update(grid: _Grid, state: _State, first: int, bottom: float, water: Comple
             mass, potential = _integral(grid, top - 0.5, 1, 1), _integral(grid, top - 0.5, 2, k2)
             stiffness = 1 / _integral(grid, top, 0, 1)
             next_mass, next_potential = _integral(grid, top, 1, 1), _integral(grid, top, 2, k2)
-        flux = math.sqrt(mass.real * potential.real)
-        if state.flux[i]:
-            state.pressure[i] *= math.sqrt(state.flux[i] / flux)
-        state.flux[i] = flux
+        state.pressure[i] *= math.sqrt(state.flux[i] / mass.real)
+        state.flux[i] = mass.real
         above = _MATCHED[max(i - grid.even - 1, 0)]
         below = _MATCHED[max(i - grid.even, 0)]
         cells[i, 0], cells[i, 1] = mass * (above + below) / 2, potential * (above + below) / 2

@@ -30,7 +30,9 @@ SLAB = np.dtype(
         ("second", np.complex128),  # V₁² / 24
         ("thickness", np.float64),
         ("mass", np.float64),  # thickness · density
+        ("lightness", np.float64),  # 1 / mass
         ("density", np.float64),
+        ("rescale", np.int64),  # set by each shot: whether a state may have grown large by here
     ]
 )
 SLOTS_A_NODE = 16
@@ -86,6 +88,7 @@ def _fill(slab: Any, column: Column, f: int, i: int, top: float, h: float, loss:
     slab.bend = k2 * e * e * -(h**2)
     slab.second = slab.tilt * slab.tilt * (1 / 6)
     slab.thickness, slab.mass, slab.density = h, h * row[DENSITY], row[DENSITY]
+    slab.lightness = 1 / slab.mass
 
 
 @kernel

@@ -71,7 +71,7 @@ def _one_frequency(
 def modal_field(
     column: Column, table: Survey, stops: Stops, ranges: Floats, offset: Floats, out: Complexes
 ) -> NDArray[np.bool_]:
-    """Fill `out` (frequency, range, depth), and return the frequencies that modes couldn't give.
+    """Fill `out`, zeros over (frequency, range, depth), and return the frequencies that failed.
 
     Where the modes cancel, as in a shadow or a null, the frequency is done again more finely.
     """
@@ -83,11 +83,11 @@ def modal_field(
             tail = leftover(table, column.omega[f], near)
         tolerance = TOLERANCE
         while True:
-            out[f].fill(0)
             goal = Goal(near, far, -math.inf, tolerance, 1.0, ALL)
             coherence = _one_frequency(column, table, tail, f, stops, goal, ranges, offset, out[f])
             failed[f] = not coherence > 0
             if failed[f] or tolerance < 3 * TOLERANCE * coherence or tolerance < 2e-8:
                 break
+            out[f].fill(0)
             tolerance = max(TOLERANCE * coherence, 1e-8)
     return failed

@@ -13,6 +13,7 @@ import numpy as np
 from seaduct.acoustics.checks import Complexes, Floats
 from seaduct.acoustics.jit import hot, kernel
 from seaduct.acoustics.lanemath import (
+    LANES,
     decay_root,
     larger,
     peak,
@@ -39,7 +40,6 @@ from seaduct.acoustics.waveguide.mesh import Mesh, mesh
 from seaduct.acoustics.waveguide.shoot import count, joined, shoot, splice
 from seaduct.acoustics.waveguide.survey import Survey, guess, lateral, phase, position, typical
 
-_LANES = np.arange(float(WIDTH))
 ALL = 2**62
 
 _STRAY = 0.25  # of the spacing of the modes
@@ -181,7 +181,7 @@ def record(grid: Mesh, scale: Lanes, first: int, shape: Complexes, slope: Comple
 @hot
 def _gap(x: Complexes, first: int, start: int, end: int) -> Lanes:
     """The distance from each of eight roots to the nearest other in `x[start:end]`."""
-    here, own = load(x, first), load(_LANES, 0) + first
+    here, own = load(x, first), load(LANES, 0) + first
     gap = spread(1e300)
     for other in range(start, end):
         distance = where(size(own - other) < 0.5, 1e300, size(here - x[other]))

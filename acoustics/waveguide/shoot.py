@@ -2,8 +2,8 @@
 
 The state is (u, p), with p = u′/ρ. One solution is shot down from the surface and one up from the
 half-space. Each is stable until it has passed the depths where a mode lives, so they are joined at
-the node where both are largest, which may differ from lane to lane. States are kept near 1 by
-powers of two. Slabs are crossed by Ixaru's constant-perturbation method, to second order.
+the node where both are largest, which may differ from lane to lane. States are kept from overflow
+by powers of two. Slabs are crossed by Ixaru's constant-perturbation method, to second order.
 """
 
 import math
@@ -14,14 +14,18 @@ import numpy as np
 from seaduct.acoustics.jit import hot, inline
 from seaduct.acoustics.lanemath import larger, peak
 from seaduct.acoustics.simd import (
+    SLOT,
+    WIDTH,
     Lanes,
     conjugate,
-    exponent,
     fetch,
     is_complex,
+    lane,
     like,
+    madd,
     nearest,
     root,
+    rough_log2,
     size,
     spread,
     square,
@@ -39,6 +43,7 @@ _DOWN, _UP, _MATRIX, _SLOPE = 0, 3, 6, 10
 _JOINED = 14
 
 _MAX_PHASE = 8.0  # of the series; a larger one is halved, and the result doubled back
+_GROWTH = 50.0  # e-foldings between rescalings
 _WILD = 500.0  # no mesh has a slab of this phase, so only a lane that has diverged asks for more
 _SERIES = np.array(
     [
@@ -68,9 +73,9 @@ def _eta(z: Lanes, phase: float) -> tuple[Lanes, Lanes, Lanes, Lanes, Lanes]:
     else:
         for j in range(last - 1, -1, -1):
             eta2, eta3 = eta2 * z + _SERIES[j, 0], eta3 * z + _SERIES[j, 1]
-    eta1 = z * eta3 + 5.0 * eta2
-    eta0 = z * eta2 + 3.0 * eta1
-    xi = z * eta1 + eta0
+    eta1 = madd(z, eta3, 5.0 * eta2)
+    eta0 = madd(z, eta2, 3.0 * eta1)
+    xi = madd(z, eta1, eta0)
     for _ in range(halvings):
         eta3 = (xi * eta3 + 4.0 * eta0 * eta2 + 3.0 * eta1 * eta1) * (1 / 64)
         eta2 = (xi * eta2 + 3.0 * eta0 * eta1) * (1 / 16)
@@ -80,10 +85,12 @@ def _eta(z: Lanes, phase: float) -> tuple[Lanes, Lanes, Lanes, Lanes, Lanes]:
 
 
 @inline
-def _keep(work: Any, slot: int, u: Lanes, p: Lanes, scale: Lanes) -> tuple[Lanes, Lanes, Lanes]:
-    power = exponent(size(u) + size(p))
-    factor = two_to(-power)
-    u, p, scale = u * factor, p * factor, scale + power
+def _keep(
+    work: Any, slot: int, u: Lanes, p: Lanes, scale: Lanes, rescale: bool
+) -> tuple[Lanes, Lanes, Lanes]:
+    if rescale:
+        power = nearest(rough_log2(size(u) + size(p)))
+        u, p, scale = u * two_to(-power), p * two_to(-power), scale + power
     stash(work, slot, u)
     stash(work, slot + 1, p)
     stash(work, slot + 2, scale)
@@ -112,15 +119,20 @@ def shoot(grid: Mesh, x: Lanes, gamma: Lanes, slopes: bool) -> None:
     work = grid.work
     real = like(spread(0.0), x)
     high, low, aside = peak(real), -peak(-real), max(peak(size(x - real)), 0.0)
-    u, p, scale = _keep(work, _DOWN, like(x, 0.0), like(x, 1.0), spread(0.0))
+    u, p, scale = _keep(work, _DOWN, like(x, 0.0), like(x, 1.0), spread(0.0), False)
+    growth = 0.0
     for j in range(grid.slabs.size):
         slab, at = grid.slabs[j], j * SLOTS_A_NODE
         h2 = slab.thickness**2
         z = (x - like(x, slab.mean)) * h2
         reach = max(high - slab.mean.real, slab.mean.real - low) + aside + abs(slab.mean.imag)
-        xi, eta0, eta1, eta2, eta3 = _eta(z, math.sqrt(min(max(reach * h2, 0.0), _WILD**2)))
+        phase = math.sqrt(min(max(reach * h2, 0.0), _WILD**2))
+        growth += phase + 1
+        slab.rescale = growth > _GROWTH
+        growth *= growth <= _GROWTH
+        xi, eta0, eta1, eta2, eta3 = _eta(z, phase)
         tilt, bend, second = like(x, slab.tilt), like(x, slab.bend), like(x, slab.second)
-        mass, lightness = slab.mass, 1 / slab.mass
+        mass, lightness = slab.mass, slab.lightness
         even, odd = xi - second * eta2, tilt * eta1
         bent = bend * eta2
         a, d = even - odd, even + odd
@@ -128,7 +140,8 @@ def shoot(grid: Mesh, x: Lanes, gamma: Lanes, slopes: bool) -> None:
         c = (z * (eta0 + bent) - second * (eta1 + 7.0 * eta2)) * lightness
         for i, entry in enumerate((a, b, c, d)):
             stash(work, at + _MATRIX + i, entry)
-        u, p, scale = _keep(work, at + SLOTS_A_NODE + _DOWN, a * u + b * p, c * u + d * p, scale)
+        u, p = madd(a, u, b * p), madd(c, u, d * p)
+        u, p, scale = _keep(work, at + SLOTS_A_NODE + _DOWN, u, p, scale, slab.rescale)
         if slopes:  # dηₘ/dz = ηₘ₊₁ / 2
             h2 *= 0.5
             even, odd = eta0 - second * eta3, tilt * eta2
@@ -138,11 +151,12 @@ def shoot(grid: Mesh, x: Lanes, gamma: Lanes, slopes: bool) -> None:
             stash(work, at + _SLOPE + 2, lower * (lightness * h2))
             stash(work, at + _SLOPE + 3, (even + odd) * h2)
     at = grid.slabs.size * SLOTS_A_NODE
-    u, p, scale = _keep(work, at + _UP, like(x, grid.base_density), -gamma, spread(0.0))
+    u, p, scale = _keep(work, at + _UP, like(x, grid.base_density), -gamma, spread(0.0), True)
     for j in range(grid.slabs.size - 1, -1, -1):
         at = j * SLOTS_A_NODE
         a, b, c, d = _matrix(work, at + _MATRIX, x)
-        u, p, scale = _keep(work, at + _UP, d * u - b * p, a * p - c * u, scale)
+        u, p = madd(-b, p, d * u), madd(-c, u, a * p)
+        u, p, scale = _keep(work, at + _UP, u, p, scale, grid.slabs[j].rescale)
 
 
 @hot
@@ -172,17 +186,15 @@ def _best_node(grid: Mesh, x: Lanes, top: float) -> Lanes:
     """
     real = like(spread(0.0), x)
     least = size(top - real)
-    best, over, node = spread(0.0), spread(1.0), spread(0.0)
+    best, node = spread(-math.inf), spread(0.0)
     for j in range(grid.slabs.size + 1):
         slab = grid.slabs[min(j, grid.slabs.size - 1)]
-        u, p, _ = _state(grid.work, j * SLOTS_A_NODE + _DOWN, x)
-        v, q, _ = _state(grid.work, j * SLOTS_A_NODE + _UP, x)
+        u, p, down = _state(grid.work, j * SLOTS_A_NODE + _DOWN, x)
+        v, q, up = _state(grid.work, j * SLOTS_A_NODE + _UP, x)
         steep = larger(least, real - slab.mean.real)
-        score = size(u) * size(v) * steep + size(p) * size(q) * slab.density**2
-        under = size(u * q - p * v) * steep * slab.density
-        better = score * over > best * under
-        best, over = where(better, score, best), where(better, under, over)
-        node = where(better, float(j), node)
+        both = size(u) * size(v) * steep + size(p) * size(q) * slab.density**2
+        score = rough_log2(both) - rough_log2(steep * slab.density) + down + up
+        best, node = larger(score, best), where(score > best, float(j), node)
     return node
 
 
@@ -194,19 +206,20 @@ def splice(grid: Mesh, x: Lanes, top: float) -> tuple[Lanes, Lanes, Lanes]:
     half-space; and the same integral weighted by the imaginary part of ω²/c².
     """
     work, node = grid.work, _best_node(grid, x, top)
-    u = p = v = q = like(x, 0.0)
-    down_scale = up_scale = spread(0.0)
-    for j in range(grid.slabs.size + 1):
-        here = size(node - j) < 0.5
-        a, b, scale = _state(work, j * SLOTS_A_NODE + _DOWN, x)
-        u, p, down_scale = where(here, a, u), where(here, b, p), where(here, scale, down_scale)
-        a, b, scale = _state(work, j * SLOTS_A_NODE + _UP, x)
-        v, q, up_scale = where(here, a, v), where(here, b, q), where(here, scale, up_scale)
+    spare = grid.slabs.size * SLOTS_A_NODE + _MATRIX  # the last node has no slab
+    for i in range(WIDTH):
+        start = int(lane(node, i)) * SLOTS_A_NODE * SLOT + i
+        for at in range(0, _MATRIX * SLOT, WIDTH):
+            work[np.uint64(spare * SLOT + i + at)] = work[np.uint64(start + at)]
+    u, p, down_scale = _state(work, spare + _DOWN, x)
+    v, q, up_scale = _state(work, spare + _UP, x)
     weight = size(top - x)
     overlap = weight * u * conjugate(v) + p * conjugate(q)
     lengths = (weight * square(u) + square(p)) / (weight * square(v) + square(q))
     match = overlap * root(lengths / (square(overlap) + 1e-300))
-    mismatch = match * (u * q - p * v)
+    unit = 1.0 / (size(u) + size(p))
+    match *= unit
+    mismatch = match * unit * (u * q - p * v)
 
     norm = loss = like(x, 0.0)
     for j in range(grid.slabs.size + 1):
@@ -214,7 +227,7 @@ def splice(grid: Mesh, x: Lanes, top: float) -> tuple[Lanes, Lanes, Lanes]:
         below = node < j
         a, b, scale = _state(work, at + _DOWN, x)
         c, d, other = _state(work, at + _UP, x)
-        factor = where(below, match, 1.0) * _grow(
+        factor = where(below, match, unit) * _grow(
             where(below, other - up_scale, scale - down_scale)
         )
         v, q = where(below, c, a) * factor, where(below, d, b) * factor
@@ -222,7 +235,7 @@ def splice(grid: Mesh, x: Lanes, top: float) -> tuple[Lanes, Lanes, Lanes]:
         stash(work, at + _JOINED + 1, q)
         if j:  # (u ∂p/∂x − p ∂u/∂x)′ = u²/ρ
             a, b, c, d = _matrix(work, at - SLOTS_A_NODE + _SLOPE, x)
-            share = v * (c * u + d * p) - q * (a * u + b * p)
+            share = madd(v, madd(c, u, d * p), -q * madd(a, u, b * p))
             norm += share
             loss += share * grid.slabs[j - 1].mean.imag
         u, p = v, q
