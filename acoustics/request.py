@@ -1,5 +1,6 @@
 """What every engine is asked: frequencies, one source and a grid of receivers, all checked."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -45,6 +46,15 @@ class Request:
             replace(self, range=self.range + offset, depth=np.array([depth]), offset=np.zeros(1))
             for depth, offset in zip(self.depth, self.offset, strict=True)
         ]
+
+
+def bands(ranges: Floats, ratio: float) -> Iterator[slice]:
+    """Split ascending ranges into runs whose farthest is at most `ratio` times their nearest."""
+    first = 0
+    while first < ranges.size:
+        last = int(ranges.searchsorted(ratio * ranges[first], "right"))
+        yield slice(first, last)
+        first = last
 
 
 def frequencies(frequency: ArrayLike) -> Floats:

@@ -23,7 +23,7 @@ from seaduct.acoustics.waveguide.level import level_field
 _NEAR_WAVELENGTHS = 2.5
 _NEAR_DEPTHS = 0.4
 _LEVEL = 0.3  # radians of k · relief, under which the bottom counts as level
-_RAYS = 30.0  # the least k · depth at which rays hold close to the source
+_RAYS = 18.0  # the least k · depth at which rays hold close to the source
 
 
 def _near(ocean: Ocean, request: Request, k: float, limit: float) -> tuple[Complexes, set[str]]:

@@ -55,7 +55,7 @@ def step(low: float, high: float, longest: float, path: float) -> Step:
         poles, residues = _approximant(sigma)
         exact = np.exp(-1j * sigma * (np.sqrt(1 + x) - 1))
         error = np.abs((residues / (x[:, None] - poles)).sum(axis=1) - exact).max()
-        if poles.imag.min() > 0 and (error * path / sigma < _PHASE_ERROR or sigma < 1):
+        if poles.imag.min() > 0 and (error * path / sigma < _PHASE_ERROR or sigma < 0.5):
             break
         sigma /= math.sqrt(2)
     samples = np.concatenate((x, -1 - np.geomspace(0.3, 30, 8)))

@@ -7,6 +7,7 @@ medium changes, the energy flux at each node is kept.
 
 import cmath
 import math
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -19,7 +20,7 @@ from seaduct.acoustics.lanemath import total
 from seaduct.acoustics.ocean import Ocean
 from seaduct.acoustics.paths import pade
 from seaduct.acoustics.paths.medium import relief, speed, steepest_slope, water_changes
-from seaduct.acoustics.request import Request
+from seaduct.acoustics.request import Request, bands
 from seaduct.acoustics.seawater import water_attenuation
 from seaduct.acoustics.simd import SLOT, WIDTH, fetch, load, spread, stash
 from seaduct.acoustics.waveguide.column import LOSS_PER_DB, column
@@ -34,6 +35,7 @@ _ANGLES = (math.radians(30), math.radians(82))  # the narrowest and widest that 
 _MATCHED = 1.12 ** np.arange(44) * np.exp(-0.25j * np.pi * np.minimum(np.arange(44) / 12, 1))
 _FINER = 8  # rows of the seabed's table to a cell
 _CHUNK = 256
+_BAND = 6.0  # near ranges need steep angles and short steps, so each band has its own march
 
 
 class _Grid(NamedTuple):
@@ -261,4 +263,9 @@ def parabolic_field(ocean: Ocean, request: Request) -> Complexes:
             "the parabolic equation can't model a rigid or a vacuum base, and coupled modes don't "
             "hold on this path"
         )
-    return np.array([_one_frequency(ocean, request, float(f)) for f in request.frequency])
+    field = np.empty(request.shape, complex)
+    for band in bands(request.range, _BAND):
+        part = replace(request, range=request.range[band])
+        for f, frequency in enumerate(request.frequency):
+            field[f, band] = _one_frequency(ocean, part, float(frequency))
+    return field

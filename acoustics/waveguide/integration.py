@@ -13,6 +13,7 @@ from seaduct.acoustics.checks import Complexes, Floats
 from seaduct.acoustics.errors import UnsupportedError
 from seaduct.acoustics.jit import kernel
 from seaduct.acoustics.lanemath import right_root
+from seaduct.acoustics.request import bands
 from seaduct.acoustics.simd import WIDTH, load
 from seaduct.acoustics.waveguide.column import Column, Stops
 from seaduct.acoustics.waveguide.mesh import Mesh, mesh
@@ -118,15 +119,12 @@ def integrated_field(
     out: Complexes,
 ) -> None:
     """Fill `out` (range, depth) at frequency `f`, for ascending `ranges`."""
-    first = 0
-    while first < ranges.size:
-        band = slice(first, int(ranges.searchsorted(_BAND * ranges[first], "right")))
-        assumed = 0.1 / ranges[first]
+    for band in bands(ranges, _BAND):
+        assumed = 0.1 / ranges[band.start]
         for _ in range(3):
             _band(column, table, f, stops, ranges[band], offset, 1e-3 * assumed, out[band])
-            nearest = out[band][ranges[band] < 1.2 * ranges[first]]
+            nearest = out[band][ranges[band] < 1.2 * ranges[band.start]]
             weakest = math.sqrt(np.mean(np.abs(nearest) ** 2, axis=1).min())
             if not 0 < weakest < 0.3 * assumed:
                 break
             assumed = 0.3 * weakest
-        first = band.stop
