@@ -16,7 +16,6 @@ from seaduct.localize.pair.laplace import (
     MU,
     MU_SD,
     XI,
-    fit_rung,  # noqa: F401  (ties this module's cached code to the constants above)
 )
 
 RANGE, DEPTH, BEARING, LOG_WEIGHT, TOTAL_MISFIT = range(5)

@@ -34,8 +34,9 @@ TYPICAL_SPEED = 1500.0
 RANGE_SD = 200.0
 SHALLOW_DEPTH_SD, DEEP_DEPTH_SD, SHALLOW_WATER = 20.0, 50.0, 500.0
 RELAXATION = 2.5
-_ITERATIONS = 20
-_HALVINGS = 8
+_ITERATIONS = 16
+_HALVINGS = 5
+_STARTS = 4
 _CONVERGED, _UNLIT, _ADRIFT = 0.0, 1.0, 2.0
 # Columns of a result: r₁, r₂ and z, their variances, the covariance of r₁ and r₂, and the outcome.
 _VARIANCE, _COVARIANCE, _OUTCOME = 3, 6, 7
@@ -79,69 +80,87 @@ def delays_and_jacobian(column: Floats, m: Floats, roughness: float, out: Floats
     return math.isfinite(out[0, 6] + out[2, 6])
 
 
+@inline
+def _solve_step(ping: Floats, m: Floats, priors: Floats, rows: Floats, system: Floats) -> None:
+    """Build and reduce the normal equations, with unit vectors for the covariance of r₁, r₂, z.
+
+    The step is m̂ − m_L = (Jᵀ C_d⁻¹ J + C_P⁻¹)⁻¹ (Jᵀ C_d⁻¹ (d − d_L) + C_P⁻¹ (m_P − m_L)). The prior
+    on the source is centred on the last step, and the others stay as measured.
+    """
+    for k in range(6):
+        for j in range(10):
+            system[k, j] = 1.0 if j == k + 7 else 0.0
+        system[k, k] = 1 / priors[k] ** 2
+    system[3, 6] = (ping[DEPTH_1] - m[3]) * system[3, 3]
+    system[4, 6] = (ping[DEPTH_2] - m[4]) * system[4, 4]
+    system[5, 6] = -m[5]
+    for delay in range(3):
+        row = rows[delay]
+        row[6] = ping[delay] - row[6]
+        add_row(system, row, 1 / (ping[ERROR_1R1 + delay] ** 2 + row[7]))
+    eliminate(system)
+
+
+@inline
+def _iterate(
+    column: Floats, ping: Floats, roughness: float, m: Floats, priors: Floats, result: Floats
+) -> float:
+    """Step from `m` while the source's priors widen, until neither changes the result.
+
+    A step that lands in shadow is halved.
+    """
+    step, rows, system = np.zeros(6), np.zeros((3, 8)), np.zeros((6, 10))
+    for iteration in range(_ITERATIONS):
+        halvings = 0
+        while not delays_and_jacobian(column, m, roughness, rows):
+            halvings += 1
+            if iteration == 0 or halvings > _HALVINGS:
+                return _ADRIFT if iteration else _UNLIT
+            for k in range(6):
+                step[k] *= 0.5
+                m[k] -= step[k]
+        _solve_step(ping, m, priors, rows, system)
+        substitute(system, step, 6)
+
+        settled = product(system, 6, 6, 6) < 0.01
+        for k in range(6):
+            if k < 2 and m[k] + step[k] < 0:
+                step[k], settled = -0.9 * m[k], False
+            m[k] += step[k]
+        for k in range(3):
+            variance = product(system, 7 + k, 7 + k, 6)
+            result[k], result[_VARIANCE + k] = m[k], variance
+            settled &= step[k] ** 2 < 1e-4 * variance and variance < 0.002 * priors[k] ** 2
+            priors[k] *= RELAXATION
+        if settled:
+            result[_COVARIANCE] = product(system, 7, 8, 6)
+            return _CONVERGED
+    return _ADRIFT
+
+
 @kernel
 def invert(
     column: Floats, pings: Floats, settings: tuple[float, float, float, float], out: Floats
 ) -> None:
     """Invert each ping. `settings` is the depth bias, roughness, first depth prior and top range.
 
-    Each step is m̂ = m_P + (Jᵀ C_d⁻¹ J + C_P⁻¹)⁻¹ Jᵀ C_d⁻¹ (d − d_L − J (m_P − m_L)). The prior on
-    the source is centred on the last step and widens each time; the others stay as measured. A
-    step that lands in shadow is halved, and a first guess there is brought nearer.
+    Refraction puts the straight-ray guess too far, often in shadow. So where it fails, the scheme
+    starts again from nearer along the same line.
     """
     bias, roughness, depth_sd, farthest = settings
-    m, step, rows, system = np.zeros(6), np.zeros(6), np.zeros((3, 8)), np.zeros((6, 10))
+    m, priors = np.zeros(6), np.ones(6)
     for i in range(len(pings)):
-        ping, result = pings[i], out[i]
-        sensor = max(bias**2 + ping[ERROR_DEPTH] ** 2, 1e-12)
-        slant = _straight_guess(ping, column[0, 1], farthest, m)
-        result[_OUTCOME], widening, lit = _ADRIFT, 1.0, False
-        for iteration in range(_ITERATIONS):
-            for _ in range(_HALVINGS):
-                lit = delays_and_jacobian(column, m, roughness, rows)
-                if lit:
-                    break
-                if iteration == 0:
-                    slant = _straight_guess(ping, column[0, 1], 0.7 * slant, m)
-                    continue
-                for k in range(6):
-                    step[k] *= 0.5
-                    m[k] -= step[k]
-            if not lit:
-                result[_OUTCOME] = _UNLIT
+        ping, result, reach = pings[i], out[i], farthest
+        priors[3] = priors[4] = max(math.sqrt(bias**2 + ping[ERROR_DEPTH] ** 2), 1e-6)
+        result[_OUTCOME] = _UNLIT
+        for _ in range(_STARTS):
+            reach = 0.4 * _straight_guess(ping, column[0, 1], reach, m)
+            priors[0], priors[1], priors[2] = RANGE_SD, RANGE_SD, depth_sd
+            outcome = _iterate(column, ping, roughness, m, priors, result)
+            if outcome != _UNLIT:
+                result[_OUTCOME] = outcome
+            if outcome == _CONVERGED:
                 break
-
-            for k in range(6):
-                for j in range(10):
-                    system[k, j] = 1.0 if j == k + 7 else 0.0
-            for k in range(3):
-                system[k, k] = 1 / (widening * (depth_sd if k == 2 else RANGE_SD)) ** 2
-            for k in range(2):
-                system[3 + k, 3 + k] = 1 / sensor
-                system[3 + k, 6] = (ping[DEPTH_1 + k] - m[3 + k]) / sensor
-            system[5, 5], system[5, 6] = 1.0, -m[5]
-            for delay in range(3):
-                row = rows[delay]
-                row[6] = ping[delay] - row[6]
-                add_row(system, row, 1 / (ping[ERROR_1R1 + delay] ** 2 + row[7]))
-            eliminate(system)
-            substitute(system, step, 6)
-
-            settled = True
-            for k in range(6):
-                if k < 2 and m[k] + step[k] < 0:
-                    step[k] = -0.9 * m[k]
-                    settled = False
-                m[k] += step[k]
-            for k in range(3):
-                variance = product(system, 7 + k, 7 + k, 6)
-                result[k], result[_VARIANCE + k] = m[k], variance
-                prior = widening * (depth_sd if k == 2 else RANGE_SD)
-                settled &= step[k] ** 2 < 1e-4 * variance and variance < 0.002 * prior**2
-            if settled and product(system, 6, 6, 6) < 0.01:
-                result[_COVARIANCE], result[_OUTCOME] = product(system, 7, 8, 6), _CONVERGED
-                break
-            widening *= RELAXATION
 
 
 def simple_bearing(tau_21: Floats, error: Floats, separation: Floats) -> tuple[Floats, Floats]:

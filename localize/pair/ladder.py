@@ -145,7 +145,7 @@ def posterior(
             rungs[at, k] = guide[k]
         if guided:
             rungs[at, _STATE + size - 1] = guide[MU]
-        rungs[at, XI] = near + span * (1e-4 + (1 - 2e-4) * at / (count - 1))
+        rungs[at, XI] = near + span * (1e-7 + (1 - 2e-7) * at / (count - 1))
         _climb(sea, prior, group, base, work, rungs[at])
 
     while count < _MAX_RUNGS:

@@ -19,21 +19,107 @@ RUNG_COLUMNS = 8
 
 _TRIALS = 16
 _SEARCHES = 14
+_THETA = 2  # among the unknowns: the profile's first mode, which speeds up the surface
+_COLDEST = -4.0  # standard deviations of it
+_HOLD = 1e8  # a precision that keeps it still
 
 
 @kernel
-def _move(work: Work, start: Floats, step: Floats, share: float, state: Floats) -> float:
-    """Set `state` to `start` plus a share of the step. Returns the largest change of a lag."""
+def _move(work: Work, start: Floats, step: Floats, state: Floats) -> float:
+    """Set `state` to `start` plus the step. Returns the largest change of a lag."""
     size, largest = len(step), 0.0
     for k in range(size):
-        state[k] = start[k] + share * step[k]
+        state[k] = start[k] + step[k]
     for ping in range(len(state) - size):
         change = work.lag_steps[ping, size]
         for k in range(size):
             change += work.lag_steps[ping, k] * step[k]
-        state[size + ping] = start[size + ping] + share * change
+        state[size + ping] = start[size + ping] + change
         largest = max(largest, abs(change))
     return largest
+
+
+@kernel
+def _record(work: Work, state: Floats, misfit: float, log_scale: float, rung: Floats) -> float:
+    """Fill `rung` from the normal equations. Returns the χ² that a step at this μ would gain."""
+    system, size = work.system, len(work.system)
+    last = size - 1
+    for k in range(size):
+        system[k, size + 1] = work.lag_steps[0, k]
+    eliminate(system)
+    precision, gain = system[last, last], product(system, size, size, last)
+    shift = system[last, size] / precision
+    rung[MISFIT], rung[LOG_SCALE] = misfit - gain - precision * shift**2, -log_scale
+    for k in range(last):
+        rung[LOG_SCALE] -= 0.5 * math.log(system[k, k])
+    rung[MU], rung[MU_SD] = state[last] + shift, 1 / math.sqrt(precision)
+    rung[LAG_SLOPE] = system[last, size + 1]
+    rung[LAG] = state[size] + work.lag_steps[0, size] + rung[LAG_SLOPE] * shift
+    rung[LAG] += product(system, size, size + 1, last)
+    variance = work.lag_steps[0, size + 1] + product(system, size + 1, size + 1, last)
+    rung[LAG_SD] = math.sqrt(variance)
+    return gain
+
+
+@kernel
+def _descend(
+    sea: Sea,
+    group: Group,
+    limits: tuple[float, float],
+    hold: float,
+    state: Floats,
+    work: Work,
+    rung: Floats,
+) -> bool:
+    """Take Gauss–Newton steps, halving those that end in shadow or do worse. True if they settle.
+
+    `hold` is added to the precision of θ.
+    """
+    system, xi = work.system, rung[XI]
+    size = len(system)
+    last = size - 1
+    low, high = limits
+    guess = state[last] = min(max(state[last], low), high)
+    tolerance = 0.1 + 0.003 * group.pings[0, DEPTH_1] * math.cosh(xi)
+    start, step = np.zeros(len(state)), np.zeros(size)
+    best, stride, gain, searches = math.inf, 0.0, 0.0, _SEARCHES if hold else 0
+    rung[MISFIT] = allowed = math.inf
+
+    for _ in range(_TRIALS + _SEARCHES):
+        misfit, log_scale = linearise(sea, group, xi, state[:size], state[size:], work)
+        if misfit < allowed:
+            system[_THETA, _THETA] += hold
+            best, gain = misfit, _record(work, state, misfit, log_scale, rung)
+            step[last] = min(max(rung[MU], low), high) - state[last]
+            substitute(system, step, last)
+            for k in range(len(state)):
+                start[k] = state[k]
+            stride, allowed = math.sqrt(gain + (step[last] / rung[MU_SD]) ** 2), best + 0.5
+            largest = _move(work, start, step, state)
+            if stride**2 < 1 + 0.02 * max(misfit - 60 - 2 * len(group.pings), 0.0):
+                if largest < tolerance:
+                    return True
+                stride, allowed = 1.0, best + 4  # the lags still move, which χ² doesn't show
+        elif best < math.inf:
+            stride *= 0.5
+            if stride < 0.3:
+                break
+            for k in range(len(state)):
+                state[k] = 0.5 * (state[k] + start[k])
+        elif searches < _SEARCHES and high - low > 1e-4:  # look for sound ever further each way
+            away = (high - low) * 2.0 ** (searches // 2 - _SEARCHES // 2 + 1)
+            state[last] = min(max(guess + (-away if searches % 2 else away), low), high)
+            searches += 1
+        else:
+            return False
+
+    # The fit is stopped at the edge of a shadow or at a kink, and only this side of it is known.
+    for k in range(len(state)):
+        state[k] = start[k]
+    rung[LAG] += rung[LAG_SLOPE] * (state[last] - rung[MU])
+    rung[MU_SD] /= 1 + 2 * abs(rung[MU] - state[last]) / rung[MU_SD]
+    rung[MISFIT], rung[MU] = best - min(gain, 1.0), state[last]
+    return False
 
 
 @kernel
@@ -43,69 +129,25 @@ def fit_rung(
     """Fill `rung` at its ξ, with μ kept within `limits`. Its misfit is infinite in shadow.
 
     `state` is the unknowns and then the lags. It holds a first guess, and is left at the fit.
+
+    A slower surface pushes the shadow back. So where a shadow stops the fit, it is tried again
+    with θ held at the least cooling that lets it settle, and weighted by the prior's tail there.
     """
-    system, xi = work.system, rung[XI]
-    size = len(system)
-    last = size - 1
-    low, high = limits
-    guess = state[last] = min(max(state[last], low), high)
-    tolerance = 0.1 + 0.003 * group.pings[0, DEPTH_1] * math.cosh(xi)
-    start, step = np.zeros(len(state)), np.zeros(size)
-    best, share, stride, searches = math.inf, 1.0, 0.0, 0
-    pinned_mu = pinned_misfit = 0.0
-    rung[MISFIT] = math.inf
-
-    for _ in range(_TRIALS + _SEARCHES):
-        misfit, log_scale = linearise(sea, group, xi, state[:size], state[size:], work)
-        if not misfit < best + 0.5:
-            if best == math.inf:  # look for sound on both sides of the guess, ever further
-                searches += 1
-                if searches > _SEARCHES or high - low < 1e-4:
-                    return
-                away = (high - low) * 2.0 ** ((searches - 1) // 2 - _SEARCHES // 2 + 1)
-                state[last] = min(max(guess + (away if searches % 2 else -away), low), high)
-                continue
-            share *= 0.5
-            if share * stride < 0.3:
-                break
+    trial, other = np.zeros(len(state)), np.zeros(RUNG_COLUMNS)
+    for k in range(len(state)):
+        trial[k] = state[k]
+    if _descend(sea, group, limits, 0.0, state, work, rung) or sea.columns[0, 2] <= 0:
+        return
+    other[XI], theta, step = rung[XI], _COLDEST, -0.5 * _COLDEST
+    for _ in range(5):
+        trial[_THETA] = theta
+        settled = _descend(sea, group, limits, _HOLD, trial, work, other)
+        if not settled and theta == _COLDEST:
+            return
+        if settled and other[MISFIT] < rung[MISFIT]:
+            other[LOG_SCALE] += 0.5 * math.log(_HOLD) - math.log(1 - theta)
             for k in range(len(state)):
-                state[k] = 0.5 * (state[k] + start[k])
-            continue
-
-        best = misfit
-        for k in range(size):
-            system[k, size + 1] = work.lag_steps[0, k]
-        eliminate(system)
-        precision, gain = system[last, last], product(system, size, size, last)
-        shift = system[last, size] / precision
-        rung[MISFIT] = misfit - gain - precision * shift**2
-        rung[LOG_SCALE] = -log_scale
-        for k in range(last):
-            rung[LOG_SCALE] -= 0.5 * math.log(system[k, k])
-        rung[MU], rung[MU_SD] = state[last] + shift, 1 / math.sqrt(precision)
-        rung[LAG_SLOPE] = system[last, size + 1]
-        rung[LAG] = state[size] + work.lag_steps[0, size] + rung[LAG_SLOPE] * shift
-        rung[LAG] += product(system, size, size + 1, last)
-        spread = work.lag_steps[0, size + 1] + product(system, size + 1, size + 1, last)
-        rung[LAG_SD] = math.sqrt(spread)
-        pinned_mu, pinned_misfit = state[last], misfit - min(gain, 1.0)
-
-        step[last] = min(max(rung[MU], low), high) - state[last]
-        substitute(system, step, last)
-        for k in range(len(state)):
-            start[k] = state[k]
-        stride, share = math.sqrt(gain + precision * step[last] ** 2), 1.0
-        largest = _move(work, start, step, share, state)
-        if stride**2 < 1 + 0.02 * (misfit - 2 * len(group.pings)) * (misfit > 60):
-            if largest < tolerance:
-                return
-            stride, best = 1.0, best + 4  # the lags still move, which χ² doesn't show
-
-    # The fit is held at the edge of a shadow or at a kink, and only this side of it is known.
-    if best < math.inf:
-        for k in range(len(state)):
-            state[k] = start[k]
-        beyond = abs(rung[MU] - pinned_mu) / rung[MU_SD]
-        rung[LAG] += rung[LAG_SLOPE] * (pinned_mu - rung[MU])
-        rung[MISFIT], rung[MU] = pinned_misfit, pinned_mu
-        rung[MU_SD] /= 1 + 2 * beyond
+                state[k] = trial[k]
+            for k in range(RUNG_COLUMNS):
+                rung[k] = other[k]
+        theta, step = theta + (step if settled else -step), 0.5 * step

@@ -10,8 +10,8 @@ for a source straight below or close by, and all that is poorly known lies along
 has a *lag*: the straight distance to the rear hydrophone less that to the front one, about c τ₂₁.
 Lags are free from ping to ping, which lets the array turn in any way.
 
-The unknowns x are the two depth biases, the profile's modes, the modes of radial and then of
-vertical motion, all with unit normal priors, and lastly μ.
+The unknowns x are the two depth biases, the profile's modes, the modes of radial and of vertical
+motion, and the squared speed across the line of sight, all with unit normal priors; and lastly μ.
 """
 
 import math
@@ -53,7 +53,9 @@ class Group(NamedTuple):
 
     `bias` is the RMS error (m) that each depth sensor shares between the pings. `radial` and
     `vertical` are (ping, mode): the source's displacement (m) for one standard deviation of each
-    mode, and `sway` is its typical size. A ping's misfit counts in full only up to `outlier`.
+    mode, and `sway` is its typical size. If `slant` is set, the modes after the first have that
+    size at that distance, and grow with it: how steadily a source moves then says nothing of its
+    range. A ping's misfit counts in full only up to `outlier`.
     """
 
     pings: Floats
@@ -61,6 +63,7 @@ class Group(NamedTuple):
     radial: Floats
     vertical: Floats
     sway: float
+    slant: float
     outlier: float
 
 
@@ -82,7 +85,7 @@ class Work(NamedTuple):
 def new_work(sea: Sea, group: Group) -> Work:
     """Empty arrays of the right sizes."""
     modes, count = len(sea.starts) - 1, len(group.pings)
-    size = 3 + modes + group.radial.shape[1] + group.vertical.shape[1]
+    size = 4 + modes + group.radial.shape[1] + group.vertical.shape[1]
     return Work(
         np.zeros((size, size + 2)),
         np.zeros(count),
@@ -134,16 +137,19 @@ def _trace(
     size, modes = len(x), len(sea.starts) - 1
     radials, verticals = group.radial.shape[1], group.vertical.shape[1]
     mu, focus, bottom = x[-1], pings[0, DEPTH_1], sea.columns[-1, 0]
+    reach, height = (focus * math.sinh(xi)) ** 2, focus * math.cosh(xi)
+    wander = height / group.slant if group.slant else 1.0
     outward = down = 0.0
     for k in range(radials):
-        outward += group.radial[ping, k] * x[2 + modes + k]
+        outward += (wander if k else 1.0) * group.radial[ping, k] * x[2 + modes + k]
     for k in range(verticals):
-        down += group.vertical[ping, k] * x[2 + modes + radials + k]
+        down += (wander if k else 1.0) * group.vertical[ping, k] * x[2 + modes + radials + k]
 
-    reach, height = (focus * math.sinh(xi)) ** 2, focus * math.cosh(xi)
     middle = reach * (1 - mu * mu)
     lever = math.sqrt(max(middle, 0.0) + group.sway**2 + _LEAST_SQUARE)  # the range, kept from 0
-    front = middle + outward * (2 * lever + outward)
+    # The square of a unit normal has the mean 1 and the deviation √2.
+    across = group.radial[ping, 0] ** 2 if radials else 0.0
+    front = middle + outward * (2 * lever + outward) + across * (1 + math.sqrt(2) * x[-2])
     front_by_mu = -2 * reach * mu * (1 + outward / lever)
     source = min(max(height * mu + down, 1e-3), bottom)
     under_1, under_2 = source - pings[ping, DEPTH_1], source - pings[ping, DEPTH_2]
@@ -165,9 +171,12 @@ def _trace(
         for k in range(modes):
             rows[ray, 2 + k] = arrivals[ray, _BY_MODE + k]
         for k in range(radials):
-            rows[ray, 2 + modes + k] = by_front * 2 * (lever + outward) * group.radial[ping, k]
+            move = (wander if k else 1.0) * group.radial[ping, k]
+            rows[ray, 2 + modes + k] = by_front * 2 * (lever + outward) * move
         for k in range(verticals):
-            rows[ray, 2 + modes + radials + k] = by_source * group.vertical[ping, k]
+            move = (wander if k else 1.0) * group.vertical[ping, k]
+            rows[ray, 2 + modes + radials + k] = by_source * move
+        rows[ray, size - 2] = by_front * across * math.sqrt(2)
         rows[ray, size - 1] = by_front * front_by_mu + by_source * height
         rows[ray, size] = arrivals[ray, _TIME]
     return (

@@ -11,7 +11,7 @@ from seaduct.acoustics.rays.column import ray_profile, water_column
 from seaduct.localize.pair.draws import Prior
 from seaduct.localize.pair.likelihood import PING_COLUMNS, Sea
 from seaduct.scenarios import Distribution, Scenario
-from seaduct.scenarios.distributions import NORMAL_CUT
+from seaduct.scenarios.extremes import bottom_extremes
 from seaduct.scenarios.pair import folded, roughness
 
 LEAST_ERROR = 1e-6  # s: a stated error of zero counts as this
@@ -65,9 +65,7 @@ class Model:
         if scenario.pair is None or scenario.source is None:
             raise InputError("locating needs a scenario with a [pair] and a [source] table")
         self.scenario, self.pair, self.source = scenario, scenario.pair, scenario.source
-        self.deepest = self._deepest()
-        if self.source.depth.support[0] > self.deepest:
-            raise InputError(f"source.depth is below the deepest bottom, {self.deepest:g} m")
+        self.deepest = bottom_extremes(scenario).deepest
         self.depth_bias = rms(self.pair.depth_bias)
         self.heading_error = rms(self.pair.heading_error)
         self.drift, self.speed = rms(self.pair.drift), rms(self.source.speed)
@@ -124,22 +122,11 @@ class Model:
         log_density = np.log(np.maximum(masses, 1e-300))
         return Prior(np.array(limits), log_density, math.radians(self.heading_error))
 
-    def _deepest(self) -> float:
-        ocean, stated = self.scenario.ocean, self.scenario.floor.stated
-        level = ocean.bottom.support[1] if stated is None else stated.high[1].max()
-        slope = math.tan(math.radians(max(ocean.bottom_slope.support[1], 0)))
-        return float(
-            level
-            + ocean.bottom_offset.support[1]
-            + NORMAL_CUT * ocean.bottom_relief.support[1]
-            + slope * self.source.range.support[1]
-        )
-
     def _water(self) -> tuple[SoundSpeed, list[tuple[Floats, Floats]]]:
         """The mean profile, and shapes (depths, m/s) whose weights are independent unit normals.
 
         Each uncertain key gives one shape, the change for one standard deviation of it. Several
-        are reduced to their principal components.
+        are reduced to their principal components. None is negative at the surface.
         """
         keys = {
             key: number
@@ -163,4 +150,4 @@ class Model:
             mixes, sizes, _ = np.linalg.svd(shapes * np.sqrt(thickness), full_matrices=False)
             count = min(max(int((sizes > 0.01 * sizes[0]).sum()), 1), _MAX_MODES)
             shapes = mixes[:, :count].T @ shapes
-        return centre, [(depth, shape) for shape in shapes]
+        return centre, [(depth, shape if shape[0] >= 0 else -shape) for shape in shapes]

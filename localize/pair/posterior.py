@@ -23,6 +23,7 @@ from seaduct.localize.pair.likelihood import (
     TAU_2R2,
     TAU_21,
     Group,
+    Sea,
 )
 from seaduct.localize.pair.model import Model
 from seaduct.localize.pair.picks import Picks, Station
@@ -98,14 +99,14 @@ class _Solver:
         mean, sd = self.model.separation(ping[[DEPTH_2]] - ping[DEPTH_1])
         return Baseline(float(ping[DEPTH_1]), float(ping[DEPTH_2]), float(mean[0]), float(sd[0]))
 
-    def _fit(self, group: Group, misfits: Floats) -> float:
+    def _fit(self, sea: Sea, group: Group, misfits: Floats) -> float:
         pings = group.pings
         slopes = pings[:, _ECHOES] / pings[:, [DEPTH_1, DEPTH_2]]
         front = slopes[:, 0] if np.isfinite(slopes[:, 0]).any() else slopes[:, 1]
         front = np.sort(front[np.isfinite(front)])
         mu = float(front[len(front) // 2] * self.sea.columns[0, 1] / 2)
         base = self._baseline(pings[0])
-        return posterior(self.sea, self.prior, group, base, mu, _lattice(), self.quantiles, misfits)
+        return posterior(sea, self.prior, group, base, mu, _lattice(), self.quantiles, misfits)
 
     def _judge(self, misfit: float, echoes: int) -> str:
         if misfit == math.inf:
@@ -122,9 +123,9 @@ class _Solver:
         pings, still = ping[None].copy(), np.zeros((1, 0))
         pings[0, ERROR_DEPTH] = 0
         bias = math.hypot(self.model.depth_bias, ping[ERROR_DEPTH])
-        group = Group(pings, bias, still, still, 0.0, math.inf)
+        group = Group(pings, bias, still, still, 0.0, 0.0, math.inf)
         if echoes := int(np.isfinite(ping[_ECHOES]).sum()):
-            return self._judge(self._fit(group, np.zeros(1)), echoes)
+            return self._judge(self._fit(self.sea, group, np.zeros(1)), echoes)
         misfit = bearing_posterior(
             self.sea,
             self.prior,
@@ -136,7 +137,7 @@ class _Solver:
         )
         return self._judge(misfit, 0)
 
-    def _group(self, seconds: Floats, pings: Floats, middle: Floats, outlier: float) -> Group:
+    def _group(self, seconds: Floats, pings: Floats, middle: Floats) -> Group:
         """The boat drifts in any level direction, and the source moves in any direction at all."""
         vertical = self.model.speed / math.sqrt(3)
         radial = math.hypot(self.model.drift / math.sqrt(2), vertical)
@@ -145,7 +146,15 @@ class _Solver:
             speed * modes if speed else np.zeros((len(modes), 0)) for speed in (radial, vertical)
         ]
         sway = radial * float(np.ptp(seconds)) / 4
-        return Group(np.vstack([middle, pings]), self.model.depth_bias, *moves, sway, outlier)
+        return Group(
+            np.vstack([middle, pings]),
+            self.model.depth_bias,
+            moves[0],
+            moves[1],
+            sway,
+            0.0,
+            _OUTLIER,
+        )
 
     def station(self, seconds: Floats, pings: Floats) -> tuple[str, int, float]:
         """Fit pings together at time zero. Returns the status, the pings used and the error scale.
@@ -170,26 +179,29 @@ class _Solver:
         return self._joint(seconds[heard], pings[heard], middle)
 
     def _joint(self, seconds: Floats, pings: Floats, middle: Floats) -> tuple[str, int, float]:
-        scale, count = 1.0, len(pings)
+        """Fit until no more pings are dropped. A moving source's first fit also finds its slant."""
+        scale, slant, count = 1.0, 0.0, len(pings)
+        moving = bool(self.model.speed or self.model.drift)
         for last in False, False, False, False, True:
             scaled, misfits = pings.copy(), np.zeros(len(pings) + 1)
             scaled[:, [ERROR_1R1, ERROR_2R2, ERROR_DEPTH]] *= scale
-            group = self._group(seconds, scaled, middle, math.inf if last else _OUTLIER)
-            sea, self.sea = self.sea, self.sea._replace(roughness=self.sea.roughness * scale)
-            misfit, self.sea = self._fit(group, misfits), sea
+            sea = self.sea._replace(roughness=self.sea.roughness * scale)
+            group = self._group(seconds, scaled, middle)._replace(slant=slant)
+            misfit = self._fit(sea, group._replace(outlier=math.inf) if last else group, misfits)
             if misfit == math.inf:
                 return fixes.SHADOW, 0, math.nan
             misfits, echoes = misfits[1:], np.isfinite(pings[:, _ECHOES])
             typical = float(np.median(misfits)) / (2 * math.log(2))  # of χ² with two degrees
-            good = misfits <= _OUTLIER * (typical if typical > 3 else 1)
+            good = np.isfinite(misfits) & (misfits <= _OUTLIER * (typical if typical > 3 else 1))
             growth = _excess(misfits[good], int(echoes[good].sum()))
             if 2 * good.sum() <= count or not scale * growth < _MAX_SCALE:
                 return fixes.DISAGREE, 0, math.nan
-            if last or (good.all() and growth == 1 and misfits.max() <= _OUTLIER):
+            if last or (misfits.max() <= _OUTLIER and growth == 1 and (slant or not moving)):
                 break
             seconds, pings, scale = seconds[good], pings[good], scale * growth
-        status = self._judge(misfit - misfits.sum(), int(echoes.any(axis=0).sum()))
-        return status, len(pings), scale
+            slant = math.hypot(*self.quantiles[:BEARING, len(_LEVELS) // 2])
+        strain = misfit - misfits[np.isfinite(misfits)].sum()
+        return self._judge(strain, int(echoes.any(axis=0).sum())), len(pings), scale
 
 
 def _excess(misfits: Floats, delays: int) -> float:

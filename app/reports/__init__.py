@@ -1,0 +1,5 @@
+"""Studies written up as one self-contained HTML page, with their results as a CSV file."""
+
+from seaduct.app.reports.coverage import study_coverage
+
+__all__ = ["study_coverage"]
