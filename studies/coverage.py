@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 MAX_SAMPLES = 1_000_000
 BEARING_EDGES = np.array([0.0, 25, 50, 75, 105, 130, 155, 180])
-_SAMPLES_PER_STATION = 5
+_SAMPLES_PER_STATION = 10
 _BLOCK = 500  # pings
 _COLUMNS = (
     *("method", "fit", "quantity", "by", "from", "to", "count", "located"),
@@ -59,7 +59,7 @@ def coverage(
 ) -> Coverage:
     """Check each method's 95% intervals on `samples` independent pings of a pair scenario.
 
-    If the scenario has several pings to a station, a fifth as many stations are checked too.
+    If the scenario has several pings to a station, a tenth as many stations are checked too.
     """
     import pandas as pd
 

@@ -33,7 +33,7 @@ def register(app: App) -> None:
         out
             The folder for report.html and results.csv.
         samples
-            How many independent pings. If pair.pings is above 1, a fifth as many stations too.
+            How many independent pings. If pair.pings is above 1, a tenth as many stations too.
         seed
             The same seed gives the same results, whatever the workers.
         workers

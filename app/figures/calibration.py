@@ -76,7 +76,7 @@ def plot_ranks(fixes: pd.DataFrame) -> Figure:
     for row, (method, own) in enumerate(methods):
         for panel, quantity in zip(axes[row], QUANTITIES, strict=True):
             ranks = own[f"{quantity}_rank"].dropna()
-            panel.hist(ranks, _RANK_BINS, (0, 1), color=COLORS[row % len(COLORS)])
+            panel.hist(ranks, _RANK_BINS, range=(0, 1), color=COLORS[row % len(COLORS)])
             if len(ranks):
                 chance = binom.interval(0.99, len(ranks), 1 / _RANK_BINS)
                 panel.axhspan(*chance, color="black", alpha=0.15, linewidth=0, zorder=3)

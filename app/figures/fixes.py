@@ -7,6 +7,7 @@ import numpy as np
 from matplotlib.colors import BoundaryNorm
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
+from matplotlib.ticker import MaxNLocator
 
 from seaduct.acoustics import InputError
 from seaduct.app.figures.style import COLORS, check_figure_path, finish, new_figure
@@ -47,7 +48,9 @@ def plot_fixes(fixes: PicksLike, out: FilePath | None = None) -> Figure:
             )
             panel.set_title(f"× {missing:,} with no {name}", loc="right", color=COLORS[1], size=9)
         if found.any():  # a few very wide intervals mustn't flatten the rest
-            panel.set_ylim(top=min(panel.get_ylim()[1], 3 * np.quantile(high[found], 0.9) + 1))
+            bottom, top = panel.get_ylim()
+            top = min(top, max(2 * np.quantile(high[found], 0.8), 1.1 * value[found].max()) + 1)
+            panel.set_ylim(max(bottom, -0.08 * top), top)
         panel.set_ylabel(TITLES[name])
     axes[0].set_title("Fixes and their 95% intervals")
     axes[1].invert_yaxis()
@@ -88,7 +91,10 @@ def plot_expected_error(
         "Depth error (m)": (errors["depth_error"].to_numpy(), [0, 2, 5, 10, 20, 50, 100, 200, 300]),
         "Bearing error (°)": (errors["bearing_error"].to_numpy(), [0, 0.5, 1, 2, 3, 4, 6, 8, 12]),
     }
-    figure, axes = new_figure(1, 3, (9.5, 5.6), subplot_kw={"projection": "polar"})
+    heard = np.flatnonzero(errors["range_error"].notnull().any("bearing"))
+    edge = distance[min(heard[-1] + 3, distance.size - 1) if heard.size else -1] / 1000
+    ticks = MaxNLocator(5, steps=[1, 2, 5]).tick_values(0, edge)
+    figure, axes = new_figure(1, 3, (9.5, 5.2), subplot_kw={"projection": "polar"})
     for panel, (title, (values, levels)) in zip(axes, panels.items(), strict=True):
         filled = panel.contourf(
             np.radians(errors["bearing"]),
@@ -100,16 +106,20 @@ def plot_expected_error(
             extend="max",
         )
         panel.set(theta_zero_location="N", theta_direction=-1, facecolor=_NO_FIX, axisbelow=False)
-        panel.set(thetalim=(0, np.pi), rlim=(0, distance[-1] / 1000))
+        panel.set(thetalim=(0, np.pi), rlim=(0, edge))
         panel.set_xticks(
             np.radians([0, 45, 90, 135, 180]), ["ahead", "45°", "90°", "135°", "astern"]
         )
         panel.yaxis.set_major_formatter("{x:g} km")
-        panel.locator_params("y", nbins=5)
+        panel.set_yticks([km for km in ticks if 0 < km <= edge])
         panel.grid(color="black", alpha=0.15)
         figure.colorbar(filled, orientation="horizontal", label=title, format="%g", shrink=0.9)
     fix = "one ping" if pings == 1 else f"a station of {pings} pings"
-    figure.suptitle(f"Expected RMS error of {fix}, for a source {depth:g} m deep ({method})")
+    basis = "Posterior errors, which the scenario's limits on range and depth cap far out"
+    figure.suptitle(
+        f"Expected RMS error of {fix}, for a source {depth:g} m deep\n"
+        + (basis if method == "posterior" else "Linear errors of the Gauss–Markov scheme")
+    )
     if errors["range_error"].isnull().any():
         grey = Patch(color=_NO_FIX, label="No fix: a shadow zone, or an echo too close to pick")
         figure.legend(handles=[grey], loc="outside lower center")

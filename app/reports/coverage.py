@@ -1,7 +1,7 @@
 """The report of a coverage study."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -61,6 +61,11 @@ def study_coverage(
     return study
 
 
+def _listed(words: Iterable[str]) -> str:
+    *first, last = words
+    return f"{', '.join(first)} and {last}" if first else last
+
+
 def finding(study: Coverage) -> str:
     """A sentence for each method: its coverage in range, and where any interval fails."""
     sentences = []
@@ -70,7 +75,7 @@ def finding(study: Coverage) -> str:
             f"{row.coverage:.0%} of {row.located:,} {row.fit}s" for row in ranges.itertuples()
         ]
         verdicts = [
-            f"{verdict} in {', '.join(rows['quantity'][rows['verdict'] == verdict].unique())}"
+            f"{verdict} in {_listed(rows['quantity'][rows['verdict'] == verdict].unique())}"
             for verdict in (TOO_NARROW, TOO_WIDE)
             if (rows["verdict"] == verdict).any()
         ]

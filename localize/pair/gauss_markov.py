@@ -189,7 +189,7 @@ def deep_column(model: Model) -> Floats:
 
 
 def _each(model: Model, picks: Picks) -> tuple[Floats, Floats, Fixes]:
-    """Estimates and deviations (ping, 5): range, depth, bearing, rear range, triangulated bearing."""
+    """Estimates and deviations (ping, 5): range, depth, bearing, rear range, plane-wave bearing."""
     result, pings = Fixes.empty(picks.status.copy()), picks.pings
     usable = result.status == OK
     echoes = np.isfinite(pings[:, [TAU_1R1, TAU_2R2]]).sum(axis=1)
@@ -209,10 +209,11 @@ def _each(model: Model, picks: Picks) -> tuple[Floats, Floats, Fixes]:
     mean, sd = np.full((2, len(pings), 5), np.nan)
     h, h_sd = np.full((2, len(pings)), np.nan)
     h[usable], h_sd[usable] = model.separation(pings[usable, DEPTH_2] - pings[usable, DEPTH_1])
-    mean[:, 2], sd[:, 2] = simple_bearing(pings[:, TAU_21], pings[:, ERROR_21], h)
+    mean[:, 4], sd[:, 4] = simple_bearing(pings[:, TAU_21], pings[:, ERROR_21], h)
     for at, k in (0, 0), (3, 1), (1, 2):
         mean[rows, at], sd[rows, at] = out[:, k], np.sqrt(out[:, _VARIANCE + k])
-    mean[rows, 4], sd[rows, 4] = _triangulated(out, h[rows], h_sd[rows])
+    mean[rows, 2], sd[rows, 2] = _triangulated(out, h[rows], h_sd[rows])
+    sd[:, 2] = np.hypot(sd[:, 2], model.heading_error)
     return mean, sd, result
 
 
@@ -234,9 +235,11 @@ def solve(
         mean, sd = totals[1] / count, np.sqrt(totals[2]) / count
         result.extra["pings_used"] = totals[0, :, 0].astype(np.int64)
 
+    no_ranges = np.isin(result.status, [fixes.NO_ECHO, fixes.ONE_ECHO])
+    mean[no_ranges, 2], sd[no_ranges, 2] = mean[no_ranges, 4], sd[no_ranges, 4]
     values = interval(mean, sd, np.array([np.inf, np.inf, 180, np.inf, 180]))
     result.values = values[:, :3]
-    for at, name in (3, "rear_range"), (4, "triangulated_bearing"):
+    for at, name in (3, "rear_range"), (4, "simple_bearing"):
         for end, suffix in enumerate(("", "_low", "_high")):
             result.extra[name + suffix] = values[:, at, end]
     if truth is not None:

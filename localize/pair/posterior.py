@@ -31,6 +31,7 @@ from seaduct.localize.pair.picks import Picks, Station
 _LEVELS = np.linspace(0, 1, 201)
 _DRAWS = 2048
 _PLACES = 256
+_FEW = 5
 _ECHOES = [TAU_1R1, TAU_2R2]
 _NO_FIT = 25.0  # χ² that the best source may leave: one true ping in 100,000 leaves more
 _OUTLIER = 16.0  # χ² of a ping in a station: one good ping in 3,000 has more
@@ -46,7 +47,7 @@ def _lattice() -> Floats:
     index = np.arange(_DRAWS)
     points = np.empty((_DRAWS, 4))
     points[:, 0] = (index + 0.5) / _DRAWS
-    points[:, 1:] = (index[:, None] * [857, 555, 375] % _DRAWS + 0.5) / _DRAWS
+    points[:, 1:] = (index[:, None] * [791, 213, 957] % _DRAWS + 0.5) / _DRAWS
     points[:, 3] = list(map(NormalDist().inv_cdf, points[:, 3]))
     return points
 
@@ -178,10 +179,17 @@ class _Solver:
             return self.ping(middle), len(pings), 1.0
         return self._joint(seconds[heard], pings[heard], middle)
 
+    def _slant(self) -> float:
+        return math.hypot(*self.quantiles[:BEARING, len(_LEVELS) // 2])
+
     def _joint(self, seconds: Floats, pings: Floats, middle: Floats) -> tuple[str, int, float]:
-        """Fit until no more pings are dropped. A moving source's first fit also finds its slant."""
+        """Fit until no more pings are dropped. A few of them first find a moving source's slant."""
         scale, slant, count = 1.0, 0.0, len(pings)
-        moving = bool(self.model.speed or self.model.drift)
+        if self.model.speed or self.model.drift:
+            few = np.unique(np.linspace(0, count - 1, _FEW).round().astype(int))
+            group = self._group(seconds[few], pings[few], middle)
+            if self._fit(self.sea, group, np.zeros(len(few) + 1)) < math.inf:
+                slant = self._slant()
         for last in False, False, False, False, True:
             scaled, misfits = pings.copy(), np.zeros(len(pings) + 1)
             scaled[:, [ERROR_1R1, ERROR_2R2, ERROR_DEPTH]] *= scale
@@ -196,10 +204,10 @@ class _Solver:
             growth = _excess(misfits[good], int(echoes[good].sum()))
             if 2 * good.sum() <= count or not scale * growth < _MAX_SCALE:
                 return fixes.DISAGREE, 0, math.nan
-            if last or (misfits.max() <= _OUTLIER and growth == 1 and (slant or not moving)):
+            if last or (misfits.max() <= _OUTLIER and growth == 1):
                 break
             seconds, pings, scale = seconds[good], pings[good], scale * growth
-            slant = math.hypot(*self.quantiles[:BEARING, len(_LEVELS) // 2])
+            slant = self._slant()
         strain = misfit - misfits[np.isfinite(misfits)].sum()
         return self._judge(strain, int(echoes.any(axis=0).sum())), len(pings), scale
 

@@ -118,15 +118,14 @@ def ping_at_zero(seconds: Floats, pings: Floats) -> Floats:
 def motion_modes(seconds: Floats) -> Floats:
     """Displacements (time, mode) from time zero, for a velocity component of unit RMS.
 
-    The velocity wanders with the correlation exp(−|t| / `STEADY_TIME`), and is expanded in cosines
-    over the span T of `seconds`. Mode k has the variance that the spectrum holds between the
-    frequencies (k ∓ ½) π / T, and a weight that is a unit normal.
+    The first mode is a steady velocity. The others let it wander with the correlation
+    exp(−|t| / τ), where τ is `STEADY_TIME`: over the span T of `seconds`, the velocity cos(k π t / T)
+    then has the variance 4 T τ / (T² + (k π τ)²).
     """
     start, span = seconds.min(), max(float(np.ptp(seconds)), 1e-9)
-    count = min(3 + int(span / 60), _MAX_MOTIONS)
-    edges = np.maximum(np.arange(count + 1) - 0.5, 0) * math.pi / span
-    variance = np.diff(np.arctan(edges * STEADY_TIME)) * 2 / math.pi
-    variance[1:] *= 2  # a cosine's mean square is a half
+    order = np.arange(min(3 + int(span / 90), _MAX_MOTIONS))
+    variance = 4 * span * STEADY_TIME / (span**2 + (order * math.pi * STEADY_TIME) ** 2)
+    variance[0] = 1
     since = np.append(0.0, seconds)[:, None] - start
-    travel = since * np.sinc(np.arange(count) * since / span)
+    travel = since * np.sinc(order * since / span)
     return np.asarray((travel[1:] - travel[0]) * np.sqrt(variance))

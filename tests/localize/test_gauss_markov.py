@@ -24,7 +24,7 @@ def test_the_jacobian_matches_finite_differences(sea, m):
 )
 def test_exact_picks_give_the_source(sea, exact, source):
     fix = locate(sea(), exact(sea(), *source), method="gauss-markov").iloc[0]
-    found = fix[["range", "depth", "triangulated_bearing"]].to_numpy(float)
+    found = fix[["range", "depth", "bearing"]].to_numpy(float)
     assert found == pytest.approx(source, rel=1e-3, abs=0.5)
 
 
@@ -42,7 +42,7 @@ def test_the_average_shrinks_as_the_root_of_the_count(sea, exact):
     assert many["range_high"] - 1000 == pytest.approx((one["range_high"] - 1000) / 4, abs=0.2)
 
 
-def test_the_bearing_is_the_plane_wave_formula(sea, exact):
+def test_without_echoes_the_bearing_is_the_plane_wave_formula(sea, exact):
     table = exact(sea(), 1000, 511, 50).assign(
         tau_21=100 * 0.5 / 1500, tau_1r1=np.nan, tau_2r2=np.nan
     )

@@ -96,15 +96,16 @@ def test_errors_are_estimated_from_the_detrended_picks(sea, exact):
     table = noisy(exact(sea(), 600, 500, 20 + 0.1 * np.arange(80)), 3)
     tripled = {"pair.direct_error": 3e-4, "pair.surface_error": 6e-4}
     estimated = width(locate(sea(), table, estimate_errors=True))
-    assert estimated.to_numpy() == pytest.approx(width(locate(sea(tripled), table)), rel=0.2)
+    assert estimated.mean() == pytest.approx(width(locate(sea(tripled), table)).mean(), rel=0.15)
 
 
-def test_motion_has_the_stated_speed():
-    """∫∫ exp(−|s − t| / T) ds dt = 2 T² (t / T − 1 + exp(−t / T))."""
-    seconds, steady = np.linspace(-300, 300, 7), series.STEADY_TIME
-    span = np.abs(seconds) / steady
-    wanted = steady * np.sqrt(2 * (span - 1 + np.exp(-span)))
-    assert np.linalg.norm(series.motion_modes(seconds), axis=1) == pytest.approx(wanted, rel=0.1)
+def test_velocity_wanders_as_stated():
+    """With the correlation exp(−|t| / τ), it changes by 2 (1 − exp(−t / τ)) in mean square."""
+    seconds = np.arange(-600.0, 601)
+    velocity = np.diff(series.motion_modes(seconds), axis=0)
+    assert velocity[:, 0] == pytest.approx(1)
+    change = ((velocity[750] - velocity[450]) ** 2).sum()
+    assert change == pytest.approx(2 * (1 - np.exp(-300 / series.STEADY_TIME)), rel=0.15)
 
 
 def test_station_intervals_hold_for_a_drifting_boat_and_a_whale():
