@@ -15,7 +15,7 @@ import numpy as np
 
 from seaduct.acoustics import InputError
 from seaduct.acoustics.checks import Floats
-from seaduct.acoustics.rays.column import seabed_line, water_column
+from seaduct.acoustics.rays.column import water_column
 from seaduct.acoustics.rays.times import first_arrivals
 from seaduct.generate.job import Block, Job, Variable
 from seaduct.scenarios import Scenario, label
@@ -170,7 +170,7 @@ def _delays(
     if path is None or not 0 < source.min() <= source.max() <= path.source_bottom_depth:
         raise _UnheardError("the source is out of the water")
     ocean = scenario.ocean_at(values)
-    column, line = water_column(ocean), seabed_line(ocean)
+    column = water_column(ocean)
     rays = np.empty((2, 2, 2, source.size))  # path, time or slowness, hydrophone, ping
     for phone, ranges in enumerate((truth["true_range"], rear_range)):
         depths = truth[f"true_depth_{phone + 1}"]
@@ -179,7 +179,7 @@ def _delays(
         for ping in range(source.size):
             at = source[ping], ranges[ping : ping + 1], depths[ping : ping + 1]
             for kind, name in enumerate(("direct", "surface")):
-                rays[kind, :, phone, ping] = first_arrivals(column, line, name, *at, 2).ravel()
+                rays[kind, :, phone, ping] = first_arrivals(ocean, column, name, *at, 2).ravel()
         if np.isnan(rays[:, 0, phone]).any():
             raise _UnheardError("a hydrophone lies in a shadow zone or behind the seabed")
     (direct, _), (surface, slowness) = rays

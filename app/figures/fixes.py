@@ -10,6 +10,7 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
 from seaduct.acoustics import InputError
+from seaduct.acoustics.checks import Floats
 from seaduct.app.figures.style import COLORS, check_figure_path, finish, new_figure
 from seaduct.localize import expected_error
 from seaduct.localize.pair.fixes import QUANTITIES
@@ -83,7 +84,7 @@ def plot_expected_error(
     if errors["range"].size < 2:
         raise InputError("a map needs a source.range that isn't one number")
     distance, depth = errors["range"].to_numpy(), errors.attrs["source_depth"]
-    panels = {
+    panels: dict[str, tuple[Floats, list[float]]] = {
         "Range error (% of range)": (
             100 * errors["range_error"].to_numpy() / np.maximum(distance, 1)[:, None],
             [0, 1, 2, 5, 10, 15, 20, 30, 50],

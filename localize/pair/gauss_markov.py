@@ -220,7 +220,7 @@ def _each(model: Model, picks: Picks) -> tuple[Floats, Floats, Fixes]:
 def solve(
     model: Model, picks: Picks, stations: Sequence[Station] | None, truth: Floats | None = None
 ) -> Fixes:
-    """A fix for each ping, or for each of `stations` their mean, with the mean covariance over N."""
+    """A fix for each ping, or each station's mean of them, with their mean covariance over N."""
     mean, sd, result = _each(model, picks)
     if stations is not None:
         each, result = result, Fixes.empty(np.array([s.status for s in stations], object))

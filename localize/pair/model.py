@@ -13,12 +13,14 @@ from seaduct.localize.pair.likelihood import PING_COLUMNS, Sea
 from seaduct.scenarios import Distribution, Scenario
 from seaduct.scenarios.extremes import bottom_extremes
 from seaduct.scenarios.pair import folded, roughness
+from seaduct.scenarios.readers.thinning import thin
 
 LEAST_ERROR = 1e-6  # s: a stated error of zero counts as this
 _PROBABILITIES = (np.arange(200) + 0.5) / 200
 _CELLS = 4096
 _EXACT = 0.004  # metres or degrees each way that stand for a fixed number
 _MAX_MODES = 8
+_MANY_POINTS, _THINNING = 50, 0.01  # a longer profile is thinned to this many m/s
 _PROFILE_KEYS = ("profile", "eofs", "surface_warming", "warming_depth", "thermocline")
 
 
@@ -101,7 +103,10 @@ class Model:
     def column(self, bottom: float, mode: int = 0) -> Floats:
         """The mean profile with one of its modes, down to `bottom`, for the ray kernels."""
         ocean = Ocean(self.profile, bottom, self.scenario.ocean_at().seabed)
-        return water_column(ocean, self.modes[mode])
+        column = water_column(ocean, self.modes[mode])
+        if len(column) > _MANY_POINTS:
+            return column[thin(column[:, 0], column[:, 1:].T, _THINNING)]
+        return column
 
     @cached_property
     def sea(self) -> Sea:
@@ -113,14 +118,14 @@ class Model:
     @cached_property
     def prior(self) -> Prior:
         """The source's prior for the posterior's kernels."""
-        limits, masses = zip(
+        cells = [
             _cells(self.source.range, 0, math.inf),
             _cells(self.source.depth, 0, self.deepest),
             _bearing_cells(self.scenario.numbers["source.bearing"]),
-            strict=True,
-        )
+        ]
+        limits, masses = (np.array([cell[part] for cell in cells]) for part in range(2))
         log_density = np.log(np.maximum(masses, 1e-300))
-        return Prior(np.array(limits), log_density, math.radians(self.heading_error))
+        return Prior(limits, log_density, math.radians(self.heading_error))
 
     def _water(self) -> tuple[SoundSpeed, list[tuple[Floats, Floats]]]:
         """The mean profile, and shapes (depths, m/s) whose weights are independent unit normals.

@@ -52,7 +52,8 @@ class Columns:
     """Named columns, of a text table or of anything that gives an array for a name."""
 
     def __init__(self, source: PicksLike) -> None:
-        self.table, self.arrays = None, {}
+        self.table = None
+        self.arrays: Any = {}
         if not isinstance(source, str | os.PathLike):
             self.name, self.arrays = "the table", source
         elif Path(source).is_dir() or "://" in str(source):

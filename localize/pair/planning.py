@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from seaduct.acoustics.checks import number, vector
 from seaduct.acoustics.errors import UnsupportedError
-from seaduct.localize.pair.fixes import OK, QUANTITIES, Z_95
+from seaduct.localize.pair.fixes import OK, QUANTITIES, SHADOW, Z_95
 from seaduct.localize.pair.gauss_markov import delays_and_jacobian
 from seaduct.localize.pair.locate import find_method
 from seaduct.localize.pair.model import Model, mean
@@ -55,17 +55,16 @@ def expected_error(
     depths = [mean(depth) for depth in model.pair.depths]
     separation = model.separation(np.diff(depths))[0][0]
     column, rows = model.column(model.deepest), np.zeros((3, 8))
-    measured = np.full((range.size, bearing.size, 5), np.nan)
-    measured[..., 3:] = depths
-    for i, j in np.ndindex(range.size, bearing.size):
+    measured = np.full((range.size * bearing.size, 5), np.nan)
+    measured[:, 3:] = depths
+    for at, (i, j) in enumerate(np.ndindex(range.size, bearing.size)):
         rear = abs(range[i] * np.exp(1j * math.radians(bearing[j])) + separation)
         unknowns = np.array([range[i], rear, source_depth, *depths, 0])
         if delays_and_jacobian(column, unknowns, 0.0, rows):
-            measured[i, j, :3] = rows[:, 6]
-    measured = measured.reshape(-1, 5)
+            measured[at, :3] = rows[:, 6]
     status = np.full(len(measured), OK, dtype=object)
     status[measured[:, [0, 2]].min(axis=1) < model.pair.resolution.centre] = "echo too close"
-    status[np.isnan(measured[:, 0])] = "shadow zone"
+    status[np.isnan(measured[:, 0])] = SHADOW
 
     picks = Picks(np.zeros(len(measured), "datetime64[ns]"), model.pings(measured), status)
     pulse = model.scenario.signal.pulse

@@ -92,7 +92,8 @@ class _Solver:
         points = (index[:, None] * [1, 99] % _PLACES + 0.5) / _PLACES
         for quantity in RANGE, DEPTH:
             below = np.append(0, np.exp(self.prior.log_density[quantity]).cumsum())
-            edges = np.linspace(*self.prior.limits[quantity], len(below))
+            low, high = self.prior.limits[quantity]
+            edges = np.linspace(low, high, len(below))
             points[:, quantity] = np.interp(points[:, quantity] * below[-1], below, edges)
         return points
 
@@ -231,7 +232,7 @@ def solve(
     result = Fixes.empty(status.copy())
     used: NDArray[np.int64] = np.zeros(len(status), np.int64)
     scale = np.full(len(status), np.nan)
-    for row in np.flatnonzero(status == OK):
+    for row in np.flatnonzero(status == OK).tolist():
         if stations is None:
             verdict = solver.ping(picks.pings[row])
         elif len(stations[row].rows) == 1 and not stations[row].seconds[0]:

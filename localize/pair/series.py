@@ -119,8 +119,8 @@ def motion_modes(seconds: Floats) -> Floats:
     """Displacements (time, mode) from time zero, for a velocity component of unit RMS.
 
     The first mode is a steady velocity. The others let it wander with the correlation
-    exp(−|t| / τ), where τ is `STEADY_TIME`: over the span T of `seconds`, the velocity cos(k π t / T)
-    then has the variance 4 T τ / (T² + (k π τ)²).
+    exp(−|t| / τ), where τ is `STEADY_TIME`: over the span T of `seconds`, the velocity
+    cos(k π t / T) then has the variance 4 T τ / (T² + (k π τ)²).
     """
     start, span = seconds.min(), max(float(np.ptp(seconds)), 1e-9)
     order = np.arange(min(3 + int(span / 90), _MAX_MOTIONS))
