@@ -81,7 +81,7 @@ def stations():
 
 def separation(preset, source_depth, distance):
     """The least hydrophone depth with a 7 ms echo at `distance`, and how far echoes reach."""
-    ocean = load(preset, {"ocean.bottom_relief": 0}).ocean_at()
+    ocean = load(preset, {"ocean.bottom_relief": 0, "source.depth": source_depth}).ocean_at()
     ranges, depths = np.arange(10, 8000, 10), np.arange(0.5, min(200, ocean.bottom), 0.5)
     times = travel_times(ocean, source_depth, ranges, depths)
     delay = times["surface"] - times["direct"]

@@ -66,16 +66,11 @@ def summary(quantiles: Floats) -> Floats:
     weights = 1 / np.maximum(middles, quantiles[:, tail, None] + 1e-9)
     weights[BEARING] = 1
     below = weights.cumsum(axis=1) - weights / 2
-    return np.array(
-        [
-            [
-                np.interp(weights[at].sum() / 2, below[at], middles[at]),
-                quantiles[at, min(first[at], tail)],
-                quantiles[at, max(first[at], tail) + steps],
-            ]
-            for at in range(3)
-        ]
-    )
+    low, high = np.minimum(first, tail), np.maximum(first, tail) + steps
+    if high[DEPTH] == len(_LEVELS) - 1:  # the range of a source on the seabed is an extreme too
+        high[RANGE] = high[DEPTH]
+    estimates = [np.interp(weights[at].sum() / 2, below[at], middles[at]) for at in range(3)]
+    return np.column_stack([estimates, quantiles[range(3), low], quantiles[range(3), high]])
 
 
 class _Solver:

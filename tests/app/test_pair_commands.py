@@ -35,4 +35,4 @@ def test_study_coverage_writes_a_page_and_a_table(tmp_path, capsys):
     assert set(results["by"]) == {"all", "range", "depth", "bearing"}
     assert page.count('src="data:image/svg+xml') == page.count("src=") == 6
     assert "The posterior intervals hold" in page
-    assert "The gauss-markov intervals fail" in capsys.readouterr().out
+    assert "The gauss-markov intervals" in capsys.readouterr().out

@@ -23,17 +23,19 @@ def test_it_matches_brute_force_over_straight_rays(sea, source):
     """Draws of all six unknowns from a box around the source, weighted by prior and likelihood."""
     errors = {"pair.direct_error": 1e-3, "pair.surface_error": 1e-3, "pair.depth_error": 0.5}
     scenario = sea({"ocean.profile": [[0, 1500]], "ocean.surface_warming": 0} | errors)
+    near, far = 0.5 * source[0], 2 * source[0]
+    scenario = load(scenario, {"source.range": {"log_uniform": [near, far]}})
     delays = straight(*source, 60, 110, 100)
 
     rng, count = np.random.default_rng(1), 1_500_000
     slant, elevation = np.hypot(*source[:2]), np.arctan2(source[1], source[0])
-    slant = rng.uniform(0.2 * slant, min(5 * slant, 4500), count)
+    slant = rng.uniform(0.2 * slant, 2.3 * slant, count)
     elevation = elevation + rng.uniform(-1, 1, count) * (0.2 if elevation > 1 else 0.08)
     r, z = slant * np.cos(elevation), slant * np.sin(elevation)
     bearing = rng.uniform(*((75, 105) if source[2] == 85 else (0, 180)), count)
     nuisance = rng.normal([[60], [110], [100]], [[0.5], [0.5], [3]], (3, count))
     misfit = (((straight(r, z, bearing, *nuisance) - delays[:, None]) / 1e-3) ** 2).sum(axis=0)
-    weight = np.exp(-misfit / 2) * slant / r * ((r > 50) & (r < 6000) & (z > 10) & (z < 1500))
+    weight = np.exp(-misfit / 2) * slant / r * ((r > near) & (r < far) & (z > 10) & (z < 1500))
 
     model = Model(scenario)
     ping = picks.Picks(
@@ -121,7 +123,7 @@ def test_every_uncertain_part_of_the_profile_widens_the_interval(sea):
 
 
 def test_planning_errors_grow_with_range_and_toward_broadside():
-    errors = expected_error("palaiochora", 511, [500, 1500, 5900], [0, 90])
+    errors = expected_error("palaiochora", 511, [500, 1500, 5900], [10, 70])
     assert errors["range_error"][0, 0] < errors["range_error"][1, 0] < errors["range_error"][1, 1]
     assert errors["bearing_error"][1, 0] > errors["bearing_error"][1, 1]
     assert errors["range_error"][2].isnull().all()
