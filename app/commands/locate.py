@@ -21,6 +21,7 @@ def register(app: App) -> None:
         by: str | None = None,
         estimate_errors: Annotated[bool, Parameter(negative=())] = False,
         overrides: Settings = None,
+        workers: int | None = None,
     ) -> None:
         """Find a pulsed source's range, depth and bearing from delays at two hydrophones.
 
@@ -39,6 +40,8 @@ def register(app: App) -> None:
             A column, such as station, whose pings share a source and give one fix together.
         estimate_errors
             Take the delays' errors from their scatter about the trend, not from the scenario.
+        workers
+            Local processes to use. By default one a core. A job of a few seconds starts none.
         """
         from seaduct import localize
 
@@ -50,4 +53,6 @@ def register(app: App) -> None:
             by=by,
             estimate_errors=estimate_errors,
             overrides=overrides,
+            workers=workers,
+            progress=True,
         )

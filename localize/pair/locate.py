@@ -4,12 +4,16 @@ import logging
 import os
 from collections import Counter
 from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from seaduct.acoustics import InputError
 from seaduct.acoustics.checks import Floats
+from seaduct.generate import Block, map_blocks
+from seaduct.generate.progress import reporting
 from seaduct.localize.pair import gauss_markov, posterior
 from seaduct.localize.pair.fixes import OK, QUANTITIES, Fixes
 from seaduct.localize.pair.model import Model
@@ -32,6 +36,7 @@ if TYPE_CHECKING:
 Method = Callable[[Model, Picks, Sequence[Station] | None, Floats | None], Fixes]
 METHODS: dict[str, Method] = {"posterior": posterior.solve, "gauss-markov": gauss_markov.solve}
 
+_BLOCK = 4000
 _log = logging.getLogger(__name__)
 
 
@@ -51,6 +56,8 @@ def locate(
     by: str | None = None,
     estimate_errors: bool = False,
     overrides: Overrides = None,
+    workers: int | None = None,
+    progress: bool = False,
 ) -> "pd.DataFrame":
     """Range (m), depth (m) and bearing (degrees from ahead) of the source of each ping.
 
@@ -60,7 +67,8 @@ def locate(
     interval, and `status` says why a cell is empty. It is also written to `out`, if given.
 
     `estimate_errors` takes the delays' errors from their scatter in each group, or without `by` in
-    each `station`, or else in all the picks.
+    each `station`, or else in all the picks. A long job is spread over `workers` processes, by
+    default one a core.
     """
     import pandas as pd
 
@@ -76,7 +84,9 @@ def locate(
         whole = columns.labels("station") if "station" in columns else np.zeros(len(pings.time))
         pings = with_estimated_errors(pings, groups or stations(pings, whole)[1])
         model.roughness = 0.0  # the scatter includes the waves
-    result = solve(model, pings, groups, None)
+    result = _in_blocks(
+        partial(_block, solve, model, pings, groups), pings, groups, workers, progress
+    )
 
     table: dict[str, Any] = {"time": pings.time}
     if groups is not None:
@@ -96,6 +106,47 @@ def locate(
     if out is not None:
         write_table(out, table, inputs)
     return pd.DataFrame(table)
+
+
+def _block(
+    solve: Method, model: Model, picks: Picks, groups: list[Station] | None, start: int, count: int
+) -> Block:
+    """The fixes of `count` pings or groups from `start`."""
+    rows = slice(start, start + count)
+    if groups is None:
+        part = solve(model, picks.take(rows), None, None)
+    else:
+        members = np.concatenate([np.empty(0, np.intp), *(group.rows for group in groups[rows])])
+        ends = np.cumsum([group.rows.size for group in groups[rows]])
+        renumbered = [
+            replace(group, rows=np.arange(end - group.rows.size, end))
+            for group, end in zip(groups[rows], ends, strict=True)
+        ]
+        part = solve(model, picks.take(members), renumbered, None)
+    return {"values": part.values, "ranks": part.ranks, "status": part.status, **part.extra}
+
+
+def _in_blocks(
+    work: Callable[[int, int], Block],
+    picks: Picks,
+    groups: list[Station] | None,
+    workers: int | None,
+    progress: bool,
+) -> Fixes:
+    """All the fixes, from blocks of about `_BLOCK` pings."""
+    total = len(picks.time if groups is None else groups)
+    step = max(_BLOCK * total // max(len(picks.time), 1), 1)
+    spans = [(start, min(step, total - start)) for start in range(0, max(total, 1), step)]
+    blocks: dict[int, Block] = {}
+    with reporting(total, 0, "fixes", progress and len(spans) > 1) as advance:
+
+        def keep(start: int, block: Block) -> None:
+            blocks[start] = block
+            advance(len(block["status"]))
+
+        map_blocks(work, spans, keep, workers)
+    whole = {name: np.concatenate([blocks[at][name] for at, _ in spans]) for name in blocks[0]}
+    return Fixes(whole.pop("values"), whole.pop("ranks"), whole.pop("status"), whole)
 
 
 def _report(result: Fixes) -> None:

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from seaduct.acoustics import InputError
 from seaduct.acoustics.checks import Floats
+from seaduct.generate import open_dataset
 from seaduct.localize.pair import fixes, series
 from seaduct.localize.pair.likelihood import (
     DEPTH_1,
@@ -57,8 +58,6 @@ class Columns:
         if not isinstance(source, str | os.PathLike):
             self.name, self.arrays = "the table", source
         elif Path(source).is_dir() or "://" in str(source):
-            from seaduct.generate import open_dataset
-
             self.name, self.arrays = str(source), open_dataset(source)
         else:
             self.name, self.table = str(source), read_table(source)
@@ -112,6 +111,10 @@ class Picks:
     pings: Floats
     status: NDArray[np.object_]
 
+    def take(self, rows: slice | NDArray[np.intp]) -> "Picks":
+        """Some of the pings."""
+        return Picks(self.time[rows], self.pings[rows], self.status[rows])
+
 
 @dataclass(frozen=True)
 class Station:
@@ -126,8 +129,14 @@ class Station:
 
 def read(model: Model, columns: Columns) -> Picks:
     """The picks, with their own errors where they have them and else the scenario's."""
-    columns.require("time", *MEASURED)
-    time, measured = columns.times(), [columns.numbers(name) for name in MEASURED]
+    echoes = {"tau_1r1", "tau_2r2"}
+    absent = set() if any(name in columns for name in echoes) else echoes
+    columns.require("time", *(name for name in MEASURED if name not in absent))
+    time = columns.times()
+    measured = [
+        np.full(time.shape, np.nan) if name in absent else columns.numbers(name)
+        for name in MEASURED
+    ]
     if any(values.shape != time.shape or values.ndim != 1 for values in measured):
         raise InputError(f"the columns of {columns.name} must be flat and of one length")
     pings = model.pings(np.column_stack(measured))

@@ -107,7 +107,7 @@ def ping_at_zero(seconds: Floats, pings: Floats) -> Floats:
     ping = np.median(pings, axis=0)
     smoothed = [TAU_21, DEPTH_1, DEPTH_2]
     ping[smoothed], ping[[TAU_1R1, TAU_2R2]] = weights @ pings[:, smoothed], np.nan
-    if len(pings) > 4:
+    if len(pings) > 2:
         spread = math.sqrt(np.mean(_surprises(seconds, pings[:, TAU_21]) ** 2))
         if spread > 2 * ping[ERROR_21]:
             ping[ERROR_21] = spread

@@ -67,3 +67,11 @@ def test_mistakes_are_named(sea, table, tmp_path):
 @pytest.mark.parametrize("by", [None, "station"])
 def test_no_picks_give_no_fixes(sea, table, method, by):
     assert locate(sea(), table[:0], method=method, by=by).empty
+
+
+@pytest.mark.parametrize("by", [None, "station"])
+def test_blocks_give_the_same_fixes(sea, table, by, monkeypatch):
+    table["station"] = np.arange(10) % 3
+    whole = locate(sea(), table, by=by)
+    monkeypatch.setattr("seaduct.localize.pair.locate._BLOCK", 4)
+    pd.testing.assert_frame_equal(locate(sea(), table, by=by, workers=1), whole)

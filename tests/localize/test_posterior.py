@@ -93,6 +93,7 @@ def test_direct_arrivals_alone_give_a_bearing(sea, exact):
     assert fixes["range"].isna().all()
     assert set(fixes["status"]) == {"bearing only: no surface echo"}
     assert fixes["bearing"].to_numpy() == pytest.approx([30, 90, 140], abs=2.5)
+    table = table.drop(columns=["tau_1r1", "tau_2r2"])
     station = locate(scenario, table.iloc[[1] * 6], by="station").iloc[0]
     assert station["bearing_low"] < 90 < station["bearing_high"]
 
