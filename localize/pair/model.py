@@ -1,7 +1,7 @@
 """What a scenario tells an inversion: the water, the errors, and the prior on the source."""
 
 import math
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -24,6 +24,7 @@ _MANY_POINTS, _THINNING = 50, 0.01  # a longer profile is thinned to this many m
 _PROFILE_KEYS = ("profile", "eofs", "surface_warming", "warming_depth", "thermocline")
 
 
+@lru_cache(maxsize=256)
 def mean(number: Distribution) -> float:
     """The mean of a scenario's number."""
     return float(number.quantile(_PROBABILITIES).mean()) if not number.fixed else number.centre
