@@ -29,6 +29,7 @@ from seaduct.localize.pair.model import Model
 from seaduct.localize.pair.picks import Picks, Station
 
 _LEVELS = np.linspace(0, 1, 201)
+_STRETCH = 4  # levels
 _DRAWS = 2048
 _PLACES = 256
 _FEW = 5
@@ -56,8 +57,9 @@ def summary(quantiles: Floats) -> Floats:
     """The estimate and the 95% interval (quantity, 3), from quantiles at `_LEVELS`.
 
     Range and depth are the values of least expected relative error, which are medians weighted by
-    1 / value; bearing is the median. The interval is the one with equal tails, stretched to hold
-    the shortest one, since equal tails can never reach a limit such as the seabed.
+    1 / value; bearing is the median. The interval is the shortest one, which can reach a limit such
+    as the seabed. Since that is lopsided, it is stretched toward the one with equal tails, and
+    then holds from 95% to 97%.
     """
     steps = round(CONFIDENCE * (len(_LEVELS) - 1))
     tail = (len(_LEVELS) - 1 - steps) // 2
@@ -66,9 +68,10 @@ def summary(quantiles: Floats) -> Floats:
     weights = 1 / np.maximum(middles, quantiles[:, tail, None] + 1e-9)
     weights[BEARING] = 1
     below = weights.cumsum(axis=1) - weights / 2
-    low, high = np.minimum(first, tail), np.maximum(first, tail) + steps
-    if high[DEPTH] == len(_LEVELS) - 1:  # the range of a source on the seabed is an extreme too
-        high[RANGE] = high[DEPTH]
+    if first[DEPTH] == 2 * tail:  # the range of a source on the seabed is an extreme too
+        first[RANGE] = first[DEPTH]
+    other = np.clip(tail, first - _STRETCH, first + _STRETCH)
+    low, high = np.minimum(first, other), np.maximum(first, other) + steps
     estimates = [np.interp(weights[at].sum() / 2, below[at], middles[at]) for at in range(3)]
     return np.column_stack([estimates, quantiles[range(3), low], quantiles[range(3), high]])
 
