@@ -37,7 +37,11 @@ def draw_chart(axes: Axes, chart: Chart) -> None:
     if not sea.size:
         raise InputError("the chart has no water")
     shallowest = 0 if (depth <= 0).any() else sea.min()
-    levels = np.asarray(MaxNLocator(14).tick_values(shallowest, max(sea.max(), shallowest + 0.1)))
+    levels = np.asarray(
+        MaxNLocator(16, steps=[1, 2, 2.5, 5, 10]).tick_values(
+            shallowest, max(sea.max(), shallowest + 0.1)
+        )
+    )
     image = axes.contourf(*place, depth, levels, cmap=SEA)
     if (depth <= 0).any():
         axes.contourf(*place, depth, [np.nanmin(depth) - 1, 1e-6], colors=[SEABED])

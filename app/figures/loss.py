@@ -1,17 +1,48 @@
 """Transmission loss over range and depth."""
 
+import logging
+
 import numpy as np
 from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
-from seaduct.acoustics import green_values
+from seaduct.acoustics import Ocean, SoundSpeed, UnsupportedError, green_values
 from seaduct.acoustics.checks import Floats, number
 from seaduct.app.figures.style import check_figure_path, draw_seabed, finish, new_figure, plain
 from seaduct.scenarios import Overrides, ScenarioLike
 from seaduct.scenarios.readers.text import FilePath
 from seaduct.scenarios.transect import transect
 
-RANGES, DEPTHS = 600, 200
+log = logging.getLogger(__name__)
+
+FINE, COARSE = (600, 200), (240, 80)
+"""The ranges and depths of a map: usually, and where it takes a search for rays to each."""
+MANY_WAVELENGTHS = 500
+"""Relief under this many wavelengths of water is drawn by rays: marching it takes minutes."""
+NEAR_SHARES = (0, 0.02, 0.05, 0.12, 0.25)
+"""How much of the map may be left blank beside the source, where no engine holds over a slope."""
+
+
+def _intensity(
+    ocean: Ocean, band: Floats, source_depth: float, ranges: Floats, depths: Floats, engine: str
+) -> tuple[Floats, str]:
+    """The mean of |G|² over the band, with NaN in the near ranges that no engine can answer."""
+    power = np.full((ranges.size, depths.size), np.nan)
+    for share in NEAR_SHARES:
+        far = slice(int(share * ranges.size), None)
+        wet = depths <= ocean.bottom_at(ranges[far]).max()
+        try:
+            field, used = green_values(
+                ocean, band, source_depth, ranges[far], depths[wet], engine=engine
+            )
+            break
+        except UnsupportedError:
+            if share == NEAR_SHARES[-1]:
+                raise
+    if share:
+        log.info("The first %.0f m are blank, since no engine holds there.", ranges[far][0])
+    power[far, wet] = np.mean(np.abs(field) ** 2, axis=0)
+    return power, used
 
 
 def _span(loss: Floats) -> tuple[float, float]:
@@ -41,26 +72,32 @@ def plot_loss(
     band = cut.frequencies(frequency)
     band = band if frequency is not None else band[[band.argmin()]]
     source_depth = cut.source_depth(source_depth)
-    ranges = np.linspace(0, cut.farthest, RANGES + 1)[1:]
+    short_waves = band.max() * cut.ocean.bottom_at(0) / 1500 > MANY_WAVELENGTHS
+    engine = cut.scenario.engine
+    only_relief = isinstance(cut.ocean.profile, SoundSpeed) and cut.ocean.internal_waves is None
+    if engine == "auto" and short_waves and only_relief and not cut.ocean.is_level(cut.farthest):
+        engine = "rays"
+    across, down = COARSE if engine in ("rays", "bellhop") else FINE
+    ranges = np.linspace(0, cut.farthest, across + 1)[1:]
     bottom = cut.ocean.bottom_at(ranges)
     if depth is None:
         depth = cut.depths[cut.depths.size // 2] if cut.depths.size else source_depth
     depth = number("depth", depth, 0, bottom.max(), "m")
-    depths = (np.arange(DEPTHS) + 0.5) * bottom.max() / DEPTHS
+    depths = (np.arange(down) + 0.5) * bottom.max() / down
 
-    every = np.append(depths, depth)
-    field, engine = green_values(
-        cut.ocean, band, source_depth, ranges, every, engine=cut.scenario.engine
+    power, engine = _intensity(
+        cut.ocean, band, source_depth, ranges, np.append(depths, depth), engine
     )
-    power = np.mean(np.abs(field) ** 2, axis=0)
-    loss = -10 * np.log10(np.where((every <= bottom[:, None]) & (power > 0), power, np.nan))
+    loss = -10 * np.log10(np.where(power > 0, power, np.nan))
+    shown = loss[:, :-1].T.copy()
+    shown[1:] = np.where(np.isnan(shown[1:]), shown[:-1], shown[1:])  # up to the seabed's edge
     low, high = _span(loss)
 
     figure, (above, below) = new_figure(2, size=(9, 6), sharex=True, height_ratios=[2.3, 1])
     image = above.pcolormesh(
         ranges / 1000,
         depths,
-        loss[:, :-1].T,
+        shown,
         cmap="viridis_r",
         vmin=low,
         vmax=high,

@@ -62,15 +62,15 @@ def plot_modes(
         axes[side].axhspan(bottom, depth[-1], color=SEABED, lw=0, zorder=0)
         axes[side].set_ylim(depth[-1], 0)
 
-    style = ".-" if found.sizes["mode"] < 80 else "-"
+    size = 6 if found.sizes["mode"] < 60 else 2
     for name in "phase", "group":
-        axes["c"].plot(found["mode"], found[f"{name}_speed"], style, lw=1, label=name)
+        axes["c"].plot(found["mode"], found[f"{name}_speed"], ".", ms=size, label=name)
     axes["c"].set(ylabel="Speed (m/s)", title="All trapped modes")
     axes["c"].set_ylim(top=min(axes["c"].get_ylim()[1], 2 * speed.max()))
     axes["c"].set_ylim(bottom=max(axes["c"].get_ylim()[0], 0))
     axes["c"].legend()
     loss = 1000 * DB_PER_NEPER * np.abs(found["wavenumber"].values.imag)
-    axes["d"].plot(found["mode"], loss, style, lw=1, color=COLORS[2])
+    axes["d"].plot(found["mode"], loss, ".", ms=size, color=COLORS[2])
     axes["d"].set(xlabel="Mode", ylabel="Loss (dB/km)", ylim=(0, None))
     axes["d"].sharex(axes["c"])
     axes["d"].locator_params("x", integer=True)

@@ -94,5 +94,5 @@ def plot_profile(
         files = _scenario(axes, source, overrides)
     axes.set(xlabel="Sound speed (m/s)", ylabel="Depth (m)")
     axes.locator_params("x", nbins=6)
-    axes.legend(bbox_to_anchor=(0, 0.04, 0.97, 0.96))
+    axes.legend(bbox_to_anchor=(0, 0.04, 0.93, 0.96))
     return finish(figure, out, files)

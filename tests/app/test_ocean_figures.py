@@ -48,6 +48,15 @@ def test_the_loss_is_that_of_green():
     assert km[-1] == 3 and loss[-1] == pytest.approx(-20 * np.log10(abs(field).item()), abs=0.2)
 
 
+def test_the_loss_over_a_wedge_is_drawn_where_an_engine_holds():
+    wedge = {
+        "ocean": {"profile": 1500, "bottom": [[0, 200], [4000, 5]]},
+        "source": {"range": 3000, "depth": 100},
+    }
+    km, loss = plot_loss(wedge, frequency=25, depth=30).axes[1].lines[0].get_data()
+    assert ((loss > 30) & (loss < 100))[km > 0.4].all()
+
+
 def test_a_chart_shows_its_moorings():
     (axes,) = plot_chart("savex").axes
     assert [text.get_text()[:4] for text in axes.texts] == ["vla1", "vla2"]
