@@ -17,6 +17,13 @@ def open_netcdf(path: Path) -> Any:
     import netCDF4
 
     try:
-        return netCDF4.Dataset(path.resolve())
+        file = netCDF4.Dataset(path.resolve())
     except OSError as error:
         raise InputError(f"{path} can't be read as netCDF: {error.strerror}") from None
+    # The classic format has no check of its own, and makes up the values past a file's end.
+    if file.data_model.startswith("NETCDF3"):
+        needed = sum(item.size * item.dtype.itemsize for item in file.variables.values())
+        if (size := path.stat().st_size) < needed:
+            file.close()
+            raise InputError(f"{path} is cut short: it has {size:,} of over {needed:,} bytes")
+    return file

@@ -71,6 +71,14 @@ def test_esri_any_way_round(tmp_path, text):
     check(tmp_path / "chart.asc")
 
 
+def test_a_download_that_was_cut_short(tmp_path):
+    path = tmp_path / "chart.nc"
+    DEPTH.to_netcdf(path, format="NETCDF3_CLASSIC")
+    path.write_bytes(path.read_bytes()[:4000])
+    with pytest.raises(InputError, match="cut short"):
+        read_chart(path)
+
+
 def test_land_and_gaps_in_an_unlabelled_grid(tmp_path):
     path, elevation = tmp_path / "chart.asc", -DEPTH.to_numpy() + 200.5
     elevation[10, 20] = -1
