@@ -11,11 +11,12 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from seaduct.acoustics.checks import Complexes, Floats
 from seaduct.acoustics.errors import UnsupportedError
 from seaduct.acoustics.ocean import Ocean
-from seaduct.acoustics.rays.column import seabed_line, water_column
+from seaduct.acoustics.rays.column import deepest, seabed_line, water_column
 from seaduct.acoustics.rays.reflection import reflection_coefficient
 from seaduct.acoustics.request import Request
 from seaduct.acoustics.seawater import water_attenuation
@@ -100,6 +101,46 @@ def bellhop_case(
     return pelagic.bellhop.Case.from_dict(document)
 
 
+def _arrivals(
+    ocean: Ocean,
+    frequency: float,
+    source_depth: float,
+    range: Floats,
+    depth: Floats,
+    reflection: Complexes | None,
+) -> tuple[Any, NDArray[np.intp]]:
+    """The arrivals of one run, and the place of each in the flattened grid (range, depth)."""
+    _, pelagic = _libraries()
+    bottom = deepest(ocean)
+    beams = 2 * math.ceil(math.radians(_STEEPEST) / min(1e-3, 0.02 * bottom / range[-1]))
+    if beams > MAX_BEAMS:
+        raise UnsupportedError(f"a range of {range[-1]:g} m needs too many of BELLHOP's beams")
+    options = beams, _STEEPEST, reflection, min(bottom / 10, 10)
+    try:
+        found = bellhop_case(ocean, frequency, source_depth, range, depth, *options).run().arrivals
+    except pelagic.PelagicError as error:
+        raise UnsupportedError(f"BELLHOP refused: {' '.join(str(error).split())}") from None
+    counts = np.diff(found.arrival_offset).astype(int)
+    return found, np.repeat(np.arange(counts.size), counts)
+
+
+def _rising(values: Floats, high: float) -> tuple[Floats, NDArray[np.intp]]:
+    """A grid as BELLHOP takes it, to the millimetre, and the index of each of `values` in it."""
+    grid, index = np.unique(values.clip(_INSIDE, high - _INSIDE).round(3), return_inverse=True)
+    return grid, index.reshape(values.shape)
+
+
+def bellhop_times(ocean: Ocean, source_depth: float, range: Floats, depth: Floats) -> Floats:
+    """BELLHOP's earliest direct and surface-reflected times, as an array (2, range, depth)."""
+    (range, across), (depth, down) = _rising(range, math.inf), _rising(depth, deepest(ocean))
+    # A seabed that reflects nothing ends each ray there, and 1 MHz keeps arrivals from merging.
+    found, receiver = _arrivals(ocean, 1e6, source_depth, range, depth, np.zeros(2, complex))
+    wanted = (found.bottom_bounces == 0) & (found.top_bounces <= 1)
+    times = np.full((2, range.size * depth.size), np.nan)
+    np.fmin.at(times, (found.top_bounces[wanted], receiver[wanted]), found.travel_time_s[wanted])
+    return times.reshape(2, range.size, depth.size)[:, across[:, None], down]
+
+
 def _sum_arrivals(
     ocean: Ocean, frequency: Floats, source_depth: float, range: Floats, depth: Floats
 ) -> Complexes:
@@ -108,27 +149,12 @@ def _sum_arrivals(
     Over a level seabed, the run has the greatest size of reflection at any frequency. Each ray has
     one grazing angle there, so its own coefficient is put in afterwards.
     """
-    _, pelagic = _libraries()
     column, level = water_column(ocean), len(seabed_line(ocean)) == 1
-    bottom = column[-1, 0]
-    beams = 2 * math.ceil(math.radians(_STEEPEST) / min(1e-3, 0.02 * bottom / range[-1]))
-    if beams > MAX_BEAMS:
-        raise UnsupportedError(f"a range of {range[-1]:g} m needs too many of BELLHOP's beams")
-    reflection, step = None, min(bottom / 10, 10)
+    bottom, reflection = column[-1, 0], None
     if ocean.seabed.layers or ocean.seabed.speed > 1e5:  # arlpy's digits lose a rigid or free base
         exact = reflection_coefficient(ocean, frequency, _ANGLES)
         reflection = np.abs(exact).max(axis=0) + 0j if level else exact[0]
-    try:
-        case = bellhop_case(
-            ocean, frequency.max(), source_depth, range, depth, beams, _STEEPEST, reflection, step
-        )
-        arrivals = case.run().arrivals
-    except pelagic.PelagicError as error:
-        raise UnsupportedError(f"BELLHOP refused: {' '.join(str(error).split())}") from None
-
-    receiver = np.repeat(
-        np.arange(range.size * depth.size), np.diff(arrivals.arrival_offset).astype(int)
-    )
+    arrivals, receiver = _arrivals(ocean, frequency.max(), source_depth, range, depth, reflection)
     time, bounces = arrivals.travel_time_s.astype(float), arrivals.bottom_bounces
     strength = arrivals.amplitude * np.exp(1j * arrivals.phase_radians.astype(float))
     mean_depth = np.where(bounces > 0, bottom, source_depth + depth[receiver % depth.size]) / 2
@@ -150,12 +176,8 @@ def _sum_arrivals(
 
 def bellhop_field(ocean: Ocean, request: Request) -> Complexes:
     """The Green's function (frequency, range, depth) from BELLHOP's geometric beams."""
-    distance = request.range[:, None] + request.offset
-    # BELLHOP takes rising grids, which arlpy writes to the millimetre.
-    range, across = np.unique(np.maximum(distance.round(3), 1e-3), return_inverse=True)
-    inside = np.clip(request.depth, _INSIDE, water_column(ocean)[-1, 0] - _INSIDE)
-    depth, down = np.unique(inside.round(3), return_inverse=True)
-    across, down = across.reshape(distance.shape), np.broadcast_to(down, distance.shape)
+    range, across = _rising(request.range[:, None] + request.offset, math.inf)
+    depth, down = _rising(np.broadcast_to(request.depth, across.shape), deepest(ocean))
     each_alone = bool(ocean.seabed.layers) and len(seabed_line(ocean)) > 1
     bands = np.arange(request.frequency.size).reshape((-1, 1) if each_alone else (1, -1))
     field = np.empty(request.shape, complex)
