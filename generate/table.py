@@ -103,7 +103,7 @@ class _Table:
 
     def fields(self, start: int, count: int) -> Block:
         """Green's functions, and the engines that gave them."""
-        scenario, frequency = self.scenario, self.scenario.signal.frequencies
+        scenario, frequency = self.scenario, np.array(self.scenario.signal.frequencies)
         shape = count, self.source_depth.size, len(frequency), self.depth.size
         green = np.full(shape, np.nan, np.complex64)
         engines: list[set[str]] = [set() for _ in green]

@@ -40,7 +40,7 @@ def _describe(
     found: Floats, hits: Floats, losses: Losses, exponent: Complexes, out: NDArray[np.float32]
 ) -> None:
     """Fill a short row of `out` for each ray: its reals, and then its counts."""
-    attenuation, cell = losses[3], np.int64(0)
+    attenuation, cell = losses[3], 0
     for k in range(len(found)):
         cell = boundary_exponent(found, k, hits, losses, cell, exponent)
         layer, part = absorbing_layer(found, k, losses)

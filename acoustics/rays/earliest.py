@@ -379,7 +379,7 @@ def earliest_grid(
         table[row, RANGE] = max(ranges[order[row]], NEAREST)
     for j, depth in enumerate(depths):
         shallow, deep = min(source_depth, depth), max(source_depth, depth)
-        nodes, upper, lower = place_ends(column, np.float64(0), shallow, deep)
+        nodes, upper, lower = place_ends(column, 0.0, shallow, deep)
         earliest(nodes, upper, lower, (path, source_depth <= depth, len(out)), line, table)
         for quantity in range(len(out)):
             for row in range(len(ranges)):

@@ -43,9 +43,9 @@ Half = tuple[float, float, float, float, float]
 @kernel
 def _half(column: Floats, end: Place, point: Place, table: Floats) -> Half:
     depth = min(max(point[1], 0.0), column[-1, DEPTH])
-    nodes, upper, lower = place_ends(column, np.float64(0), min(end[1], depth), max(end[1], depth))
+    nodes, upper, lower = place_ends(column, 0.0, min(end[1], depth), max(end[1], depth))
     table[0, RANGE] = max(abs(point[0] - end[0]), NEAREST)
-    earliest(nodes, upper, lower, (np.int64(DIRECT), end[1] <= depth, table.shape[1]), None, table)
+    earliest(nodes, upper, lower, (DIRECT, end[1] <= depth, table.shape[1]), None, table)
     by_x = math.copysign(table[0, BY_RANGE], point[0] - end[0])
     return table[0, TIME], by_x, table[0, BY_RECEIVER], table[0, BY_SOURCE], table[0, BY_THETA]
 
@@ -104,7 +104,7 @@ def _minimum(
 
 @inline
 def _stopped(column: Floats, line: Floats, end: Place, half: Half) -> bool:
-    nodes, node, _ = place_ends(column, np.float64(0), end[1], end[1])
+    nodes, node, _ = place_ends(column, 0.0, end[1], end[1])
     return blocked(nodes, (line, np.empty(STATE)), node, (end[0], half[1], -half[3]), half[0])
 
 
@@ -151,7 +151,7 @@ def first_echoes(
     _minima(column, line, source_depth, range, depth, out)
 
     def speed(depth: ArrayLike) -> Floats:
-        return np.interp(np.asarray(depth), column[:, DEPTH], column[:, SPEED])
+        return np.asarray(np.interp(np.asarray(depth), column[:, DEPTH], column[:, SPEED]))
 
     search = Search(ocean, np.ones(1), max_loss=math.inf, max_bounces=1)
     for block in search.blocks(source_depth, range, depth, np.zeros(depth.size)):

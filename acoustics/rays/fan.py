@@ -48,7 +48,7 @@ def _path(
     out: Floats,
 ) -> int:
     """Fill the columns of `out` with points of one ray, while it has room. Returns their count."""
-    nodes, source, _ = place_ends(column, np.float64(0), source_depth, source_depth)
+    nodes, source, _ = place_ends(column, 0.0, source_depth, source_depth)
     ray = np.empty(STATE)
     level = abs(math.sin(angle)) < 1e-5 and on_axis(nodes, source)
     launch(

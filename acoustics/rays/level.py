@@ -7,8 +7,6 @@ t = τ + p r is stationary at the root, an error in the root hardly reaches the 
 
 import math
 
-import numpy as np
-
 from seaduct.acoustics.checks import Floats
 from seaduct.acoustics.jit import hot, inline, kernel
 from seaduct.acoustics.rays import found as row
@@ -267,8 +265,8 @@ def level_rays(
     Returns their count, which may be more than `found` has room for.
     """
     shallow, deep = min(source_depth, depth), max(source_depth, depth)
-    nodes, upper, lower = place_ends(column, np.float64(0), shallow, deep)
-    weighted = place_ends(column, np.float64(0), shallow, deep)[0]
+    nodes, upper, lower = place_ends(column, 0.0, shallow, deep)
+    weighted = place_ends(column, 0.0, shallow, deep)[0]
     for k in range(len(nodes)):
         nodes[k, SHAPE] = -(nodes[k, SPEED] ** 2)
         weighted[k, SHAPE] = nodes[k, SHAPE] * nodes[k, DEPTH]

@@ -46,7 +46,7 @@ def _bounces(hits: Floats, side: float, angles: Floats, table: Complexes, out: C
     """
     for f in range(len(out)):
         out[f] = 1
-    cell = np.int64(0)
+    cell = 0
     for hit in range(len(hits)):
         cell, part = _cell(angles, hits[hit, 0] + side * (hits[hit, 2] - hits[hit, 0]), cell)
         contrast = hits[hit, 1] + side * (hits[hit, 3] - hits[hit, 1])

@@ -145,7 +145,7 @@ class Search:
 def ranked(found: Floats, receivers: int, column: int) -> Ranking:
     """The rows in order of receiver and then of `column`.
 
-    The rows should come nearly in falling order, as they do in time over a level seabed.
+    It is quickest if the rows come nearly in falling order, as times over a level seabed do.
     """
     starts = np.zeros(receivers + 1, np.intp)
     for k in range(len(found)):
@@ -155,11 +155,19 @@ def ranked(found: Floats, receivers: int, column: int) -> Ranking:
     ends = starts[:-1].copy()
     order, keys = np.empty(len(found), np.intp), np.empty(len(found))
     for k in range(len(found) - 1, -1, -1):
-        receiver, key = int(found[k, row.RECEIVER]), found[k, column]
-        at = ends[receiver]
+        receiver = int(found[k, row.RECEIVER])
+        keys[ends[receiver]], order[ends[receiver]] = found[k, column], k
         ends[receiver] += 1
-        while at > starts[receiver] and keys[at - 1] > key:
-            keys[at], order[at] = keys[at - 1], order[at - 1]
-            at -= 1
-        keys[at], order[at] = key, k
+    for receiver in range(receivers):  # Shell's sort, which is insertion for short lists
+        start, gap = starts[receiver], 1
+        while 150 * gap < ends[receiver] - start:
+            gap = 3 * gap + 1
+        while gap:
+            for last in range(start + gap, ends[receiver]):
+                at, key, k = last, keys[last], order[last]
+                while at >= start + gap and keys[at - gap] > key:
+                    keys[at], order[at] = keys[at - gap], order[at - gap]
+                    at -= gap
+                keys[at], order[at] = key, k
+            gap //= 3
     return order, starts, keys

@@ -246,7 +246,7 @@ def sloping_rays(
     rows of rising depth, a number and the speed. Returns the counts of rays and of hits, which
     may be more than the tables have room for.
     """
-    nodes, source, _ = place_ends(column, np.float64(0), source_depth, source_depth)
+    nodes, source, _ = place_ends(column, 0.0, source_depth, source_depth)
     bottom = nodes[-1, DEPTH]
     bounds = (
         reference,
@@ -261,7 +261,7 @@ def sloping_rays(
     slots, launched, halved = np.arange(size), np.empty(size), np.zeros(size, np.int64)
     wanted = np.ones((size, _PASSES, len(ranges)), np.bool_)
     ray = np.empty(ray_.STATE)
-    count = hit_count = np.int64(0)
+    count = hit_count = 0
     for k, angle in enumerate(fan):
         top, level, budget = min(k, 1), 0, 256 + 32 * len(ranges)
         while True:

@@ -7,6 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
+from numpy.typing import NDArray
 
 from seaduct.acoustics import InputError
 from seaduct.acoustics.checks import number
@@ -30,15 +31,15 @@ KINDS = {"direct": COLORS[0], "off the surface": COLORS[1], "off the seabed": "#
 MAX_RAYS = 2000
 
 
-def _kind(rays: "xarray.Dataset") -> "xarray.DataArray":
+def _kind(rays: "xarray.Dataset") -> NDArray[np.intp]:
     """The index in `KINDS` of each ray or point, from the bounces so far."""
-    return (rays.surface_bounces > 0).where(~(rays.bottom_bounces > 0), 2)
+    return np.where(rays.bottom_bounces.values > 0, 2, rays.surface_bounces.values > 0)
 
 
 def _draw_paths(axes: Axes, cut: Transect, fan: "xarray.Dataset", whole: bool) -> None:
     """Colour each ray by what it has touched so far, or with `whole` by all that it touches."""
     points = np.stack([fan.range.values / 1000, fan.depth.values], axis=-1)
-    kinds = _kind(fan).values
+    kinds = _kind(fan)
     if whole:
         kinds = np.broadcast_to(kinds.max(axis=1, keepdims=True), kinds.shape)
     for k, (name, color) in enumerate(KINDS.items()):
@@ -139,7 +140,7 @@ def plot_eigenrays(
     delay = 1000 * (rays.time.values - first)
     handles = []
     for k, (name, color) in enumerate(KINDS.items()):
-        if (mine := _kind(rays).values == k).any():
+        if (mine := _kind(rays) == k).any():
             below.vlines(delay[mine], floor, loss[mine], color=color, lw=1, zorder=3 - k / 10)
             handles += below.plot(
                 delay[mine], loss[mine], "o", color=color, ms=3.5, label=name, zorder=4 - k / 10

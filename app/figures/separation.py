@@ -2,6 +2,7 @@
 
 import numpy as np
 from matplotlib import colormaps
+from matplotlib.artist import Artist
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
@@ -88,7 +89,7 @@ def plot_separation(
         f"{plain(cut.name)}: a source at {source_depth:.4g} m, where its echo is {least:g} ms late"
     )
     above.set(title=f"{title} or more", xlabel="")
-    handles = [
+    handles: list[Artist] = [
         Patch(facecolor="w", edgecolor="k", label=f"under {least:g} ms"),
         Patch(facecolor=_SHADOW, label="no direct ray, or no echo"),
     ]

@@ -21,10 +21,10 @@ def test_rays_change_colour_where_they_meet_the_surface():
 
 
 def test_every_eigenray_ends_at_the_receiver():
-    paths = drawn(plot_eigenrays("heraklion", None, None, 120, 1000, 60).axes[0])
+    paths = drawn(plot_eigenrays("heraklion", None, None, 120, 1000, 90).axes[0])
     assert len(paths) == 3
     for kind in paths.values():
-        np.testing.assert_allclose([path[-1] for path in kind], [[1, 60]] * len(kind), atol=0.05)
+        np.testing.assert_allclose([path[-1] for path in kind], [[1, 90]] * len(kind), atol=0.05)
 
 
 def test_a_receiver_that_no_ray_reaches_is_named():

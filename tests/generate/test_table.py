@@ -71,10 +71,11 @@ def test_a_stopped_table_does_not_open_and_then_resumes(tmp_path):
         run(type(job)(**vars(job) | {"work": stops}), out, workers=1, progress=False)
     with pytest.raises(InputError, match="unfinished"):
         open_dataset(out)
-    np.testing.assert_array_equal(table("palaiochora", out, **SMALL).delay, job.work(0, 5)["delay"])
+    whole = table("palaiochora", tmp_path / "whole", **SMALL)
+    assert table("palaiochora", out, **SMALL).identical(whole)
 
 
-@pytest.mark.parametrize("change", [{"depth": [60, 111]}, {"overrides": ["ocean.bottom=1400"]}])
+@pytest.mark.parametrize("change", [{"depth": [60, 111]}, {"overrides": ["ocean.bottom=1600"]}])
 def test_a_different_table_is_never_overwritten(tmp_path, change):
     before = table("palaiochora", tmp_path / "t", **SMALL).load()
     with pytest.raises(InputError, match="different"):

@@ -141,7 +141,7 @@ def test_a_surface_duct_has_no_direct_ray_past_one_arc_nor_an_echo_past_two(ocea
 
 def test_a_step_is_the_limit_of_a_steep_gradient(ocean_of):
     step = ocean_of("steps")
-    ramp = ocean_of(np.c_[step.profile.depth + [0, 0, 1e-6, 0, 1e-6, 0], step.profile.speed])
+    ramp = ocean_of(np.c_[np.add(step.profile.depth, [0, 0, 1e-6, 0, 1e-6, 0]), step.profile.speed])
     r, z = np.linspace(0, 5000, 40), [10, 50, 90]
     for path in ALL:
         a, b = (travel_times(ocean, 45, r, z, paths=path)[path] for ocean in (step, ramp))
