@@ -22,6 +22,7 @@ from seaduct.acoustics.request import Request
 from seaduct.acoustics.seawater import water_attenuation
 
 MAX_BEAMS = 200_000
+MAX_CROSSINGS = 200_000_000  # of a layer by a beam, roughly
 _STEEPEST = 89.0
 _INSIDE = 2e-3  # m: BELLHOP needs its ends off the boundaries
 _RAMP = 0.05  # m
@@ -115,6 +116,12 @@ def _arrivals(
     beams = 2 * math.ceil(math.radians(_STEEPEST) / min(1e-3, 0.02 * bottom / range[-1]))
     if beams > MAX_BEAMS:
         raise UnsupportedError(f"a range of {range[-1]:g} m needs too many of BELLHOP's beams")
+    points = len(water_column(ocean))
+    if beams * points * (10 + range[-1] / bottom / 5) > MAX_CROSSINGS:
+        raise UnsupportedError(
+            f"BELLHOP stops at each of the profile's {points:,} points, which are too many at this "
+            "range: thin the profile"
+        )
     options = beams, _STEEPEST, reflection, min(bottom / 10, 10)
     try:
         found = bellhop_case(ocean, frequency, source_depth, range, depth, *options).run().arrivals

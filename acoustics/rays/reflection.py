@@ -19,7 +19,8 @@ from seaduct.acoustics.rays.column import ray_profile
 from seaduct.acoustics.request import frequencies
 from seaduct.acoustics.seawater import DB_PER_NEPER
 
-MAX_ANGLES = 300_000
+MAX_STEPS = 100_000_000  # slices crossed, over all angles and frequencies
+MAX_VALUES = 10_000_000
 _TOLERANCE = 1e-4
 _OPAQUE = 8.0  # nepers one way, past which nothing comes back
 
@@ -62,8 +63,9 @@ def _vertical(slices: Floats, k: int, p2: float) -> complex:
 
 
 @kernel
-def _reflect(slices: Floats, speed: float, sines: Floats, omegas: Floats, out: Complexes) -> None:
-    """Fill out[angle, frequency] for plane waves in water of `speed`."""
+def _reflect(slices: Floats, speed: float, sines: Floats, omegas: Floats, out: Complexes) -> int:
+    """Fill out[angle, frequency] for plane waves in water of `speed`; count the slices crossed."""
+    steps = 0
     vertical = np.empty(len(slices), np.complex128)
     for i, sine in enumerate(sines):
         for k in range(len(slices)):
@@ -73,6 +75,7 @@ def _reflect(slices: Floats, speed: float, sines: Floats, omegas: Floats, out: C
             while base < len(slices) - 1 and decay < _OPAQUE:
                 decay -= omega * vertical[base].imag * slices[base, 0]
                 base += 1
+            steps += base
             # The pressure and its gradient over density, up to a common factor.
             value, flux = 1 + 0j, -1j * omega * vertical[base] / slices[base, 1]
             for k in range(base - 1, -1, -1):
@@ -95,12 +98,14 @@ def _reflect(slices: Floats, speed: float, sines: Floats, omegas: Floats, out: C
                 value, flux = value * scale, flux * scale
             water = 1j * omega * max(sine, 1e-100) / speed * value
             out[i, j] = (water + flux) / (water - flux)
+    return steps
 
 
-def _coefficients(slices: Floats, speed: float, sines: Floats, frequency: Floats) -> Complexes:
+def _coefficients(
+    slices: Floats, speed: float, sines: Floats, frequency: Floats
+) -> tuple[Complexes, int]:
     out = np.empty((sines.size, frequency.size), complex)
-    _reflect(slices, speed, sines, 2 * math.pi * frequency, out)
-    return out
+    return out, _reflect(slices, speed, sines, 2 * math.pi * frequency, out)
 
 
 def reflection_coefficient(ocean: Ocean, frequency: ArrayLike, angle: ArrayLike) -> Complexes:
@@ -112,7 +117,7 @@ def reflection_coefficient(ocean: Ocean, frequency: ArrayLike, angle: ArrayLike)
     frequency = frequencies(frequency)
     sines = np.sin(np.radians(vector("angle", angle, 0, 90, "degrees")))
     speed = ray_profile(ocean).column(float(ocean.bottom_at(0)))[1][-1]
-    return _coefficients(_slices(ocean, frequency.max()), speed, sines, frequency).T
+    return _coefficients(_slices(ocean, frequency.max()), speed, sines, frequency)[0].T
 
 
 def reflection_table(ocean: Ocean, speed: float, frequency: Floats) -> tuple[Floats, Complexes]:
@@ -124,16 +129,18 @@ def reflection_table(ocean: Ocean, speed: float, frequency: Floats) -> tuple[Flo
     frequency = frequency if ocean.seabed.layers else frequency[:1]
     slices = _slices(ocean, frequency.max())
     edges = np.linspace(0, 1, 129)
-    sines, values = [edges], [_coefficients(slices, speed, edges, frequency)]
+    value, steps = _coefficients(slices, speed, edges, frequency)
+    sines, values = [edges], [value]
     low, high, at_low, at_high = edges[:-1], edges[1:], values[0][:-1], values[0][1:]
     while low.size and high[0] - low[0] > 1e-9:
-        if sum(part.size for part in sines) + low.size > MAX_ANGLES:
+        size = sum(part.size for part in sines) + low.size
+        if size * steps / edges.size > MAX_STEPS or size * frequency.size > MAX_VALUES:
             raise UnsupportedError(
                 f"at {frequency.max():g} Hz the seabed's layers ring too finely in angle for rays: "
-                "give them some attenuation"
+                "give them more attenuation, or ask for fewer frequencies at once"
             )
         middle = (low + high) / 2
-        value = _coefficients(slices, speed, middle, frequency)
+        value, _ = _coefficients(slices, speed, middle, frequency)
         sines.append(middle)
         values.append(value)
         means = (at_low + at_high) / 2, at_low * np.sqrt(at_high / (at_low + 1e-30))

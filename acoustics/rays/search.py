@@ -56,7 +56,9 @@ class Search:
         if len(self._line) == 1:
             self._reference = float(speed[-1])
         self.losses = loss_tables(ocean, frequency, self._reference, float(depth[-1]))
-        self._found, self._hits = np.empty((1 << 17, row.COLUMNS)), np.empty((1 << 17, 4))
+        # A table that overflows costs a second search, while rows that stay empty cost no memory.
+        rows = 1 << 17 if len(self._line) == 1 else 1 << 21
+        self._found, self._hits = np.empty((rows, row.COLUMNS)), np.empty((rows, 4))
 
     def blocks(
         self, source_depth: float, range: Floats, depth: Floats, offset: Floats
@@ -120,7 +122,7 @@ class Search:
         window = float(window[0]), float(max(window[1], farthest))
         fan = self._fan(source_depth, farthest)
         places = distance.ravel().argsort(kind="stable")
-        size = int(np.clip(1e6 * line[:, 1].mean() / farthest / 2, 16, 8192))
+        size = int(np.clip(1e6 * line[:, 1].mean() / farthest / 1.5, 16, 16_384))
         size = min(size, 1024 * places.size // np.unique(distance).size)
         for part in np.split(places, np.arange(size, places.size, size)):
             r, z = distance.ravel()[part], depth[part % depth.size]

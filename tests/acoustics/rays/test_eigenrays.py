@@ -141,9 +141,9 @@ def test_the_field_over_a_rigid_base_matches_its_modes(ocean_of):
 def test_the_field_stays_bounded_through_caustics_and_on_an_axis(ocean_of):
     ocean = ocean_of([[0, 1530], [200, 1500], [400, 1530]])
     r = np.linspace(2000, 8000, 400)
-    for source in (120, 200):
+    for source, peak in ((120, 14.1), (200, 19.4)):  # the greatest gains in the sum of modes
         gain = abs(ray_field(ocean, checked(ocean, 2000, source, r, [120, 200]))[0]) * r[:, None]
-        assert 3 < gain.max() < 30
+        assert gain.max() == pytest.approx(peak, rel=0.15)
 
 
 def test_the_field_is_reciprocal_over_a_slope(ocean_of):
@@ -158,3 +158,15 @@ def test_too_many_rays_are_refused(ocean_of):
     r, z = np.linspace(9000, 9999, 10_000), np.linspace(1, 99, 1000)
     with pytest.raises(UnsupportedError, match="limit"):
         eigenrays(ocean_of("constant"), 500, 5, r, z)
+
+
+def test_layers_that_ring_without_end_are_refused(ocean_of):
+    ocean = ocean_of("constant", seabed=Seabed(1800, 2, 0, [Layer(3000, 1600, 1.6)]))
+    with pytest.raises(UnsupportedError, match="attenuation"):
+        ray_field(ocean, checked(ocean, np.linspace(1e4, 1e5, 200), 5, 500, 50))
+
+
+def test_bounces_can_be_limited(ocean_of, nearly_level):
+    for ocean in (ocean_of("constant"), nearly_level(ocean_of("constant"))):
+        rays = eigenrays(ocean, 500, 20, 800, 70, max_bounces=2).squeeze()
+        assert (rays.surface_bounces + rays.bottom_bounces).values.tolist() == [0, 1, 1, 2, 2]

@@ -221,6 +221,16 @@ def test_the_echo_from_a_slope_comes_from_the_image_in_it(ocean_of, slope):
     )
 
 
+def test_in_a_duct_no_echo_from_a_slope_is_missed(ocean_of):
+    ocean = ocean_of("two_ducts", [[0, 120], [1500, 95], [4000, 110]])
+    r, z = np.linspace(300, 4000, 30), [25, 70]
+    times = travel_times(ocean, 85, r, z, paths="bottom", derivatives=True, perturbation=([0], [1]))
+    first = earliest_of(eigenrays(ocean, 1000, 85, r, z, max_bounces=1), "bottom")
+    assert np.isfinite(first).sum() > 40
+    assert (times.bottom.values <= first + 3e-7)[np.isfinite(first)].all()
+    np.testing.assert_allclose(times.bottom_by_theta, -times.bottom / 1500, rtol=0.01)
+
+
 def test_a_traced_seabed_that_is_level_changes_nothing(ocean_of, nearly_level):
     ocean, r, z = ocean_of("summer"), np.linspace(0, 12_000, 25), [20, 110, 1400]
     a, b = (travel_times(o, 511, r, z, paths=ALL) for o in (ocean, nearly_level(ocean)))
