@@ -21,8 +21,16 @@ from seaduct.acoustics.rays.reflection import reflection_coefficient
 from seaduct.acoustics.request import Request
 from seaduct.acoustics.seawater import water_attenuation
 
-MAX_BEAMS = 200_000
-MAX_CROSSINGS = 200_000_000  # of a layer by a beam, roughly
+MAX_POINTS = 1e9
+_POINTS_AT_ONCE = 5e6
+_COLUMNS = (
+    "amplitude",
+    "phase_radians",
+    "travel_time_s",
+    "source_angle_degrees",
+    "top_bounces",
+    "bottom_bounces",
+)
 _STEEPEST = 89.0
 _INSIDE = 2e-3  # m: BELLHOP needs its ends off the boundaries
 _RAMP = 0.05  # m
@@ -109,26 +117,44 @@ def _arrivals(
     range: Floats,
     depth: Floats,
     reflection: Complexes | None,
-) -> tuple[Any, NDArray[np.intp]]:
-    """The arrivals of one run, and the place of each in the flattened grid (range, depth)."""
+) -> dict[str, NDArray[Any]]:
+    """Columns of the arrivals; `receiver` is the place in the flattened grid (range, depth).
+
+    pelagic limits the points traced in one run, so the fan is run in sectors, whose beams add up.
+    """
     _, pelagic = _libraries()
-    bottom = deepest(ocean)
-    beams = 2 * math.ceil(math.radians(_STEEPEST) / min(1e-3, 0.02 * bottom / range[-1]))
-    if beams > MAX_BEAMS:
-        raise UnsupportedError(f"a range of {range[-1]:g} m needs too many of BELLHOP's beams")
-    points = len(water_column(ocean))
-    if beams * points * (10 + range[-1] / bottom / 5) > MAX_CROSSINGS:
+    bottom, farthest, nodes = deepest(ocean), range[-1], len(water_column(ocean))
+    beams = 2 * math.ceil(math.radians(_STEEPEST) / min(1e-3, 0.02 * bottom / farthest))
+    step = min(bottom / 10, max(10, farthest / 500))
+    points = beams * (2 * farthest / step + nodes * (10 + farthest / bottom / 5))
+    if points > MAX_POINTS:
         raise UnsupportedError(
-            f"BELLHOP stops at each of the profile's {points:,} points, which are too many at this "
-            "range: thin the profile"
+            f"BELLHOP would trace about {points:.0e} points, and the limit is {MAX_POINTS:.0e}: "
+            f"ask for a shorter range, or thin the profile's {nodes:,} points"
         )
-    options = beams, _STEEPEST, reflection, min(bottom / 10, 10)
+    angles = np.linspace(-_STEEPEST, _STEEPEST, beams)
+    sectors, parts = np.array_split(angles, math.ceil(points / _POINTS_AT_ONCE)), []
+    options = beams, _STEEPEST, reflection, step
     try:
-        found = bellhop_case(ocean, frequency, source_depth, range, depth, *options).run().arrivals
+        document = bellhop_case(ocean, frequency, source_depth, range, depth, *options).to_dict()
+        while sectors:
+            sector = sectors.pop()
+            document["bellhop"]["angles"] = {
+                "from": sector[0],
+                "to": sector[-1],
+                "count": sector.size,
+            }
+            try:
+                parts.append(pelagic.bellhop.Case.from_dict(document).run().arrivals)
+            except pelagic.SimulationError:
+                if sector.size < 64:
+                    raise
+                sectors += np.array_split(sector, 4)
     except pelagic.PelagicError as error:
         raise UnsupportedError(f"BELLHOP refused: {' '.join(str(error).split())}") from None
-    counts = np.diff(found.arrival_offset).astype(int)
-    return found, np.repeat(np.arange(counts.size), counts)
+    columns = {name: np.concatenate([getattr(part, name) for part in parts]) for name in _COLUMNS}
+    counts = (np.diff(part.arrival_offset).astype(int) for part in parts)
+    return columns | {"receiver": np.concatenate([np.arange(n.size).repeat(n) for n in counts])}
 
 
 def _rising(values: Floats, high: float) -> tuple[Floats, NDArray[np.intp]]:
@@ -141,10 +167,14 @@ def bellhop_times(ocean: Ocean, source_depth: float, range: Floats, depth: Float
     """BELLHOP's earliest direct and surface-reflected times, as an array (2, range, depth)."""
     (range, across), (depth, down) = _rising(range, math.inf), _rising(depth, deepest(ocean))
     # A seabed that reflects nothing ends each ray there, and 1 MHz keeps arrivals from merging.
-    found, receiver = _arrivals(ocean, 1e6, source_depth, range, depth, np.zeros(2, complex))
-    wanted = (found.bottom_bounces == 0) & (found.top_bounces <= 1)
+    found = _arrivals(ocean, 1e6, source_depth, range, depth, np.zeros(2, complex))
+    wanted = (found["bottom_bounces"] == 0) & (found["top_bounces"] <= 1)
     times = np.full((2, range.size * depth.size), np.nan)
-    np.fmin.at(times, (found.top_bounces[wanted], receiver[wanted]), found.travel_time_s[wanted])
+    np.fmin.at(
+        times,
+        (found["top_bounces"][wanted], found["receiver"][wanted]),
+        found["travel_time_s"][wanted],
+    )
     return times.reshape(2, range.size, depth.size)[:, across[:, None], down]
 
 
@@ -161,15 +191,16 @@ def _sum_arrivals(
     if ocean.seabed.layers or ocean.seabed.speed > 1e5:  # arlpy's digits lose a rigid or free base
         exact = reflection_coefficient(ocean, frequency, _ANGLES)
         reflection = np.abs(exact).max(axis=0) + 0j if level else exact[0]
-    arrivals, receiver = _arrivals(ocean, frequency.max(), source_depth, range, depth, reflection)
-    time, bounces = arrivals.travel_time_s.astype(float), arrivals.bottom_bounces
-    strength = arrivals.amplitude * np.exp(1j * arrivals.phase_radians.astype(float))
+    arrivals = _arrivals(ocean, frequency.max(), source_depth, range, depth, reflection)
+    receiver = arrivals["receiver"]
+    time, bounces = arrivals["travel_time_s"].astype(float), arrivals["bottom_bounces"]
+    strength = arrivals["amplitude"] * np.exp(1j * arrivals["phase_radians"].astype(float))
     mean_depth = np.where(bounces > 0, bottom, source_depth + depth[receiver % depth.size]) / 2
     length = time * np.interp(mean_depth, column[:, 0], column[:, 1])
     levels = np.linspace(0, bottom, 33)
     attenuation = water_attenuation(ocean, frequency, levels)
     snell = column[-1, 1] / np.interp(source_depth, column[:, 0], column[:, 1])
-    cosine = snell * np.cos(np.radians(arrivals.source_angle_degrees.astype(float)))
+    cosine = snell * np.cos(np.radians(arrivals["source_angle_degrees"].astype(float)))
     grazing = np.degrees(np.arccos(np.minimum(cosine, 1)))
     field = np.zeros((frequency.size, range.size * depth.size), complex)
     for k, hertz in enumerate(frequency):

@@ -65,6 +65,14 @@ def test_one_receiver_and_a_source_on_the_seabed():
     assert bellhop_field(ocean, request) == pytest.approx(ray_field(ocean, request), rel=0.05)
 
 
+def test_a_fan_run_in_sectors_adds_up(monkeypatch):
+    ocean = Ocean(SHELF, 100, SAND)
+    request = checked(ocean, 1000, 5, 400, [30, 60])
+    whole = bellhop_field(ocean, request)
+    monkeypatch.setattr("seaduct.acoustics.bellhop._POINTS_AT_ONCE", 1e5)
+    np.testing.assert_allclose(bellhop_field(ocean, request), whole, rtol=0.01)
+
+
 def test_a_missing_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "pelagic", None)
     ocean = Ocean(SHELF, 100, SAND)
