@@ -43,7 +43,10 @@ class Folder:
         """Make or replace a file."""
         if self._has_folders:
             self.fs.makedirs(self.path(key).rpartition("/")[0], exist_ok=True)
-        self.fs.pipe_file(self.path(key), content)
+        try:
+            self.fs.pipe_file(self.path(key), content)
+        except OSError as error:  # a full disk doesn't say where it is
+            raise OSError(f"{self.name} can't be written: {error.strerror or error}") from error
 
     def names(self, key: str = "") -> list[str]:
         """What a folder holds now; nothing where there is no such folder."""

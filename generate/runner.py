@@ -25,25 +25,33 @@ def run(
 ) -> None:
     """Compute whatever `out` still lacks of `job`. Nothing else at `out` is ever overwritten."""
     check_workers(workers, scheduler)
-    began = time.monotonic()
     store = Store(job, out)
-    unit = f"{job.dim.replace('_', ' ')}s"
     if not store.finished():
         with store.claimed():
             if not store.finished():  # a run of the same job may have ended just now
-                spans = dict(store.pending())
-                done = job.size - sum(spans.values())
-                if done:
-                    log.info(f"Resuming with {done:,} of {job.size:,} {unit} done.")
-                with reporting(job.size, done, unit, progress) as advance:
-
-                    def keep(start: int, block: Block) -> None:
-                        store.put(start, block)
-                        advance(spans[start])
-
-                    map_blocks(job.work, list(spans.items()), keep, workers, scheduler)
-                store.finish()
-                seconds = time.monotonic() - began
-                log.info(f"Wrote {job.size:,} {unit} to {store.folder.name} in {seconds:.1f} s.")
-                return
+                return _complete(store, workers, scheduler, progress)
     log.info(f"{store.folder.name} is already complete.")
+
+
+def _complete(
+    store: Store, workers: int | None, scheduler: "str | Client | None", progress: bool
+) -> None:
+    job, began = store.job, time.monotonic()
+    unit = f"{job.dim.replace('_', ' ')}s"
+    spans = dict(store.pending())
+    if done := job.size - sum(spans.values()):
+        log.info(f"Resuming with {done:,} of {job.size:,} {unit} done.")
+    try:
+        with reporting(job.size, done, unit, progress) as advance:
+
+            def keep(start: int, block: Block) -> None:
+                store.put(start, block)
+                advance(spans[start])
+
+            map_blocks(job.work, list(spans.items()), keep, workers, scheduler)
+        store.finish()
+    except KeyboardInterrupt:
+        log.warning("Interrupted. Run the same job again to resume it.")
+        raise
+    seconds = time.monotonic() - began
+    log.info(f"Wrote {job.size:,} {unit} to {store.folder.name} in {seconds:.1f} s.")

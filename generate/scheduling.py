@@ -125,9 +125,13 @@ def _in_processes(work: Work, left: dict[int, int], consume: Consumer, workers: 
 def _on_cluster(work: Work, spans: Spans, consume: Consumer, scheduler: "str | Client") -> None:
     import cloudpickle
     from distributed import Client, KilledWorker, as_completed
+    from distributed.client import ClosedClientError
+    from distributed.utils import silence_logging_cmgr
 
     with ExitStack() as stack:
         if isinstance(scheduler, str):
+            # When its scheduler dies, a client logs pages of its own tracebacks.
+            stack.enter_context(silence_logging_cmgr(logging.CRITICAL))
             try:
                 client = Client(scheduler, timeout=_CONNECT_SECONDS, set_as_default=False)
             except (OSError, ValueError) as error:
@@ -152,6 +156,6 @@ def _on_cluster(work: Work, spans: Spans, consume: Consumer, scheduler: "str | C
                 if running.is_empty():
                     return
                 consume(*next(running).result())
-        except (CancelledError, KilledWorker) as error:
-            lost = "workers kept dying" if isinstance(error, KilledWorker) else "it went away"
-            raise ConnectionError(f"the cluster failed: {lost}; run this again to resume") from None
+        except (CancelledError, ClosedClientError, KilledWorker) as error:
+            lost = "workers kept dying" if isinstance(error, KilledWorker) else "scheduler was lost"
+            raise ConnectionError(f"the cluster's {lost}; run this again to resume") from None

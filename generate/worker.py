@@ -16,6 +16,8 @@ _adopted: list[Work] = []
 
 def compute(work: Work, start: int, count: int) -> tuple[int, Block]:
     """One block and its start. BLAS gets one thread, so sums run in the same order everywhere."""
+    import scipy.linalg  # noqa: F401  (its own BLAS must be loaded to be limited)
+
     with threadpool_limits(1):
         return start, work(start, count)
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from seaduct.acoustics import SoundSpeed
 from seaduct.acoustics.checks import Floats
+from seaduct.scenarios.readers.thinning import thin
 
 EXPLAINED = 0.99
 TOLERANCE = 0.1  # m/s
@@ -24,21 +25,6 @@ class Eofs:
     mean: Floats
     shapes: Floats
     explained: float
-
-
-def _needed(depth: Floats, curves: Floats) -> list[int]:
-    """Indices of a few depths, between which straight lines follow every curve to `TOLERANCE`."""
-    kept = [0, depth.size - 1]
-    pieces = [(0, depth.size - 1)]
-    while pieces:
-        top, bottom = pieces.pop()
-        share = (depth[top:bottom] - depth[top]) / (depth[bottom] - depth[top])
-        line = curves[:, [top]] + share * (curves[:, [bottom]] - curves[:, [top]])
-        error = abs(curves[:, top:bottom] - line).max(0)
-        if error.max() > TOLERANCE:
-            kept.append(worst := top + int(error.argmax()))
-            pieces += [(top, worst), (worst, bottom)]
-    return sorted(kept)
 
 
 def decompose(profiles: Sequence[SoundSpeed], bottom: float, count: int | None = None) -> Eofs:
@@ -59,5 +45,5 @@ def decompose(profiles: Sequence[SoundSpeed], bottom: float, count: int | None =
     count = min(count or min(int(held.searchsorted(EXPLAINED)) + 1, _MOST), rank)
     shapes = singular[:count, None] * vectors[:count] / weight / np.sqrt(len(profiles) - 1)
     shapes *= np.sign(shapes[range(count), abs(shapes).argmax(1)])[:, None]
-    kept = _needed(depth, np.vstack((mean, shapes)))
+    kept = thin(depth, np.vstack((mean, shapes)), TOLERANCE)
     return Eofs(depth[kept], mean[kept].round(4), shapes[:, kept].round(4), float(held[count - 1]))

@@ -1,6 +1,7 @@
 import json
 
 import numpy as np
+import pandas as pd
 import pytest
 import xarray as xr
 from scipy.integrate import trapezoid
@@ -34,6 +35,24 @@ def test_a_sample_can_be_rebuilt_from_its_labels(tmp_path):
             field = green(Ocean(profile, bottom, seabed), data.frequency, *place).values.ravel()
             error = s["pressure"][0, :, j] - field * s["source_spectrum"][0]
             assert (abs(error) < 0.01 * abs(s["pressure"][0]).max(1)).all()
+
+
+def test_samples_match_the_reference_cruise_best_at_its_own_tilt(shared):
+    folder = shared / "reference/cruise"
+    heard = np.load(folder / "spectra.npz")["pressure"][:, 0, :30]
+    truth = pd.read_csv(folder / "truth.csv")
+    known = {"signal.frequencies.stop": 490, "signal.snr": None, "source.depth": 5}
+    known |= {"ocean.surface_warming": 0, "ocean.thermocline_shift": 0}
+    power = np.zeros(3)
+    for row in truth[abs(truth.tilt) > 2].nsmallest(6, "range").itertuples():
+        for at, sign in enumerate((1, 0, -1)):
+            place = {"ocean.bottom": row.array_bottom_depth, "source.range": row.flat_range}
+            changes = known | place | {"array.tilt": sign * row.tilt}
+            ours = dataset_job(folder / "scenario.toml", 1, 0, changes).work(0, 1)["pressure"][0, 0]
+            a, b = (p / np.linalg.norm(p, axis=1, keepdims=True) for p in (ours, heard[row.Index]))
+            power[at] += np.mean(abs((a * b.conj()).sum(1)) ** 2) / 6
+    print(power)
+    assert power[0] > 0.5 > power[1] > power[2]
 
 
 def test_the_dataset_has_the_fixed_schema(tmp_path):
@@ -122,6 +141,27 @@ def test_a_tiny_tilt_makes_a_tiny_change_in_proportion():
     )
     ratio = np.linalg.norm(double - upright) / np.linalg.norm(tiny - upright)
     assert ratio == pytest.approx(2, rel=0.01)
+
+
+@pytest.mark.parametrize("cast", ["swellex96/i9605.prn", "argo_crete/R6903247_064.nc"])
+def test_a_cast_measured_at_sea_gives_a_dataset(shared, tmp_path, cast):
+    changes = {"ocean.profile": shared / "data" / cast, "ocean.bottom": 216.5}
+    data = generate("savex", tmp_path / "d", 2, overrides=SMALL | changes)
+    profile = np.array(json.loads(data.attrs["scenario"])["ocean"]["profile"])
+    assert (profile[0, 0], profile[-1, 0] >= 216.5) == (0, True)
+    loss = -10 * np.log10(
+        (abs(data.pressure) ** 2).sum() / (abs(data.source_spectrum) ** 2).sum() / 6
+    )
+    assert 50 < loss < 85
+
+
+def test_a_changed_cast_is_another_job(tmp_path):
+    cast = tmp_path / "cast.csv"
+    cast.write_text("depth,speed\n0,1510\n50,1500\n100,1501\n")
+    generate("savex", tmp_path / "d", 1, overrides=SMALL | {"ocean.profile": cast})
+    cast.write_text("depth,speed\n0,1511\n50,1500\n100,1501\n")
+    with pytest.raises(InputError, match="different dataset .ocean.profile"):
+        generate("savex", tmp_path / "d", 1, overrides=SMALL | {"ocean.profile": cast})
 
 
 def test_a_chart_gives_positions_path_labels_and_the_share_redrawn(tmp_path):

@@ -104,7 +104,7 @@ def test_a_short_job_starts_no_process():
 
 @pytest.fixture
 def cluster(tmp_path):
-    """A scheduler's address and its two workers, which run in a folder of their own."""
+    """A scheduler's address, its process and its two workers, which run in a folder of their own."""
     folder = tmp_path / "cluster"
     folder.mkdir()
     loopback = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
@@ -117,14 +117,14 @@ def cluster(tmp_path):
             stack.callback(process.kill)
             return process
 
-        start("scheduler", "--port", "0")
+        scheduler = start("scheduler", "--port", "0")
         workers = [start("worker", "--no-nanny", "--nthreads", threads) for threads in "12"]
         wait_for(lambda: (folder / "s").exists() and (folder / "s").read_text().endswith("}"))
-        yield json.loads((folder / "s").read_text())["address"], workers
+        yield json.loads((folder / "s").read_text())["address"], scheduler, workers
 
 
 def test_a_cluster_gives_the_same_bytes_though_a_worker_is_killed(tmp_path, cluster, expected):
-    address, workers = cluster
+    address, scheduler, workers = cluster
     with subprocess.Popen(command("d.zarr", "--scheduler", address), cwd=tmp_path) as run:
         wait_for(lambda: run.poll() is not None or list(tmp_path.glob("d.zarr/unfinished/*.npz")))
         workers[0].kill()
@@ -136,3 +136,7 @@ def test_a_cluster_gives_the_same_bytes_though_a_worker_is_killed(tmp_path, clus
 
     with pytest.raises(InputError, match="said by a worker"):
         map_blocks(refuse, [(0, 1)], print, scheduler=address)
+
+    spans = [(start, 1) for start in range(1000)]
+    with pytest.raises(OSError):
+        map_blocks(lambda *_: {}, spans, lambda *_: scheduler.kill(), scheduler=address)
