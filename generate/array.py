@@ -9,11 +9,11 @@ from seaduct.acoustics.checks import Complexes
 from seaduct.generate import spectra
 from seaduct.generate.job import Block, Job, Variable
 from seaduct.generate.labels import label_variables, labels, summary
+from seaduct.generate.noise import surface_mixing
 from seaduct.scenarios import Draw, Scenario
 from seaduct.scenarios.streams import generator
 
 MAX_SAMPLE_VALUES = 20_000_000
-MAX_COHERENCE_VALUES = 20_000_000
 _BLOCK_VALUES = 250_000
 _BLOCK_SAMPLES = 100
 _LEAST_BLOCKS = 16  # so that a few slow samples still spread over workers, and can be resumed
@@ -40,15 +40,9 @@ class ArraySimulator:
             )
         self.mixing = None
         if signal.snr and signal.noise == "surface":
-            if (size := self.frequency.size * self.depth.size**2) > MAX_COHERENCE_VALUES:
-                raise UnsupportedError(
-                    f"signal.noise = surface needs {size:,} coherences for this array and band, "
-                    f"and the limit is {MAX_COHERENCE_VALUES:,}"
-                )
-            speed = np.interp(self.depth, *scenario.water.stated[0](scenario.values())).mean()
-            self.mixing = spectra.mixing(
-                spectra.surface_coherence(self.frequency, self.depth, speed)
-            )
+            # At the array, since the whole central path may cross land.
+            ocean = scenario.ocean_at({"source.range": 0})
+            self.mixing = surface_mixing(ocean, self.frequency, self.depth)
 
     def __call__(self, start: int, count: int) -> Block:
         """The variables of `count` samples from index `start`."""
@@ -76,6 +70,8 @@ class ArraySimulator:
                 offset,
                 self.scenario.engine,
             )
+            if not np.isfinite(field).all():
+                raise UnsupportedError(f"the engine {engine} has no answer at some elements")
         except InputError as error:
             where = f"source.range = {distance:.6g}, source.depth = {source_depth:.4g}"
             raise type(error)(f"sample {index} ({where}): {error}") from None

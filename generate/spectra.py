@@ -1,4 +1,4 @@
-"""What a source radiates, and the noise that an array hears with it."""
+"""What a source radiates."""
 
 import math
 
@@ -38,23 +38,3 @@ def source_spectrum(
     np.add.at(spectrum.T, bins, (np.sqrt(excess) * np.exp(2j * np.pi * draws[2:])).T)
     mean = (power.sum() + (power[bins] * excess).sum()) / frequency.size
     return np.asarray(spectrum * (level * np.sqrt(power / mean)))
-
-
-def surface_coherence(frequency: Floats, depth: Floats, speed: float) -> Complexes:
-    """The coherence E[pᵢ pⱼ*] of noise from the sea surface, as (frequency, element, element).
-
-    This is Cron and Sherman's model: dipoles over the whole surface send down plane waves whose
-    power goes as the cosine μ of their angle from the vertical. With x = k (zᵢ − zⱼ),
-    it is 2 ∫₀¹ μ exp(−iμx) dμ = 2 ((1 + ix) exp(−ix) − 1) / x².
-    """
-    x = (2 * np.pi / speed) * frequency[:, None, None] * (depth[:, None] - depth)
-    small = abs(x) < 1e-3
-    safe = np.where(small, 1, x)
-    far = 2 * ((1 + 1j * safe) * np.exp(-1j * safe) - 1) / safe**2
-    return np.where(small, 1 - 2j * x / 3 - x**2 / 4, far)
-
-
-def mixing(coherence: Complexes) -> Complexes:
-    """Matrices M with M Mᴴ = `coherence`, which turn white noise into noise of that coherence."""
-    # Close elements make it singular; this much white noise keeps it positive.
-    return np.asarray(np.linalg.cholesky(coherence + 1e-7 * np.eye(coherence.shape[-1])))

@@ -144,7 +144,10 @@ class Store:
                 self.folder.write(key, content)
                 chunks[key] = [zlib.crc32(content), values.dtype.str, values.shape[1:]]
         file = io.BytesIO()
-        table = np.rec.fromarrays([*labels.values()], names=[*labels]) if labels else np.empty(0)
+        count = min(self.job.block, self.job.size - start)
+        table = np.empty(count, [(name, values.dtype) for name, values in labels.items()])
+        for name, values in labels.items():
+            table[name] = values
         np.savez(file, labels=table, chunks=json.dumps(chunks))
         self.folder.write(f"{UNFINISHED}/{start}.npz", file.getvalue())
 

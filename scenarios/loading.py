@@ -158,5 +158,6 @@ def _resolved(document: dict[str, Any], folder: Path, late: list[tuple[str, Any]
     for key, value in late:
         apply(document, key, value)
     scenario = Scenario(_checked(document), floor)
+    feasibility.check_rows(scenario)
     feasibility.check(scenario, extremes)
     return scenario

@@ -70,9 +70,8 @@ class Water:
             Columns(f"ocean.section.{i}.profile", item.profile)
             for i, item in enumerate(ocean.section)
         ]
-        self.eofs: list[tuple[str, Floats, Floats]] = [
-            (f"ocean.eofs.{i}.weight", *np.array(eof.shape).T) for i, eof in enumerate(ocean.eofs)
-        ]
+        shapes = (np.array(eof.shape).T.copy() for eof in ocean.eofs)
+        self.eofs = [(f"ocean.eofs.{i}.weight", s[0], s[1]) for i, s in enumerate(shapes)]
         self.eof_depths = np.unique([row[0] for eof in ocean.eofs for row in eof.shape])
         self._from_receiver = ocean.range_from == "receiver"
 

@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 import pytest
 import xarray as xr
-from scipy.integrate import trapezoid
 
 from seaduct.acoustics import InputError, Ocean, Seabed, SoundSpeed, green
 from seaduct.generate import dataset_job, generate
-from seaduct.generate.spectra import source_spectrum, surface_coherence
+from seaduct.generate.noise import surface_coherence
+from seaduct.generate.spectra import source_spectrum
 from seaduct.scenarios import load
 
 SMALL = {"ocean.bottom": 100, "signal.frequencies": [200, 260, 320], "array.depths.step": 11.25}
@@ -51,7 +51,6 @@ def test_samples_match_the_reference_cruise_best_at_its_own_tilt(shared):
             ours = dataset_job(folder / "scenario.toml", 1, 0, changes).work(0, 1)["pressure"][0, 0]
             a, b = (p / np.linalg.norm(p, axis=1, keepdims=True) for p in (ours, heard[row.Index]))
             power[at] += np.mean(abs((a * b.conj()).sum(1)) ** 2) / 6
-    print(power)
     assert power[0] > 0.5 > power[1] > power[2]
 
 
@@ -90,17 +89,27 @@ def test_noise_has_the_stated_level_and_coherence(kind):
     signal_power, noise_power = ((abs(p) ** 2).mean((1, 2, 3)) for p in (clean, noise))
     np.testing.assert_allclose(10 * np.log10(signal_power / noise_power), noisy["snr"], atol=0.15)
     found = np.einsum("sfi,sfj->fij", noise[0], noise[0].conj()) / (3000 * noise_power[0])
-    surface = surface_coherence(np.array([200.0, 260, 320]), np.array([30.0, 31, 34]), 1501)
+    ocean = load("savex", SMALL).ocean_at()
+    surface = surface_coherence(ocean, np.array([200.0, 260, 320]), np.array([30.0, 31, 34]))
     assert abs(found - (surface if kind == "surface" else np.eye(3))).max() < 0.07
 
 
-def test_surface_noise_is_a_sum_of_plane_waves_from_above():
-    depth, cosine = np.array([10, 10.0001, 12, 30]), np.linspace(0, 1, 20001)
-    waves = np.exp(-2j * np.pi * 400 / 1500 * np.outer(depth, cosine))
-    expected = trapezoid(2 * cosine * waves[:, None] * waves.conj(), cosine)
-    np.testing.assert_allclose(
-        surface_coherence(np.array([400.0]), depth, 1500)[0], expected, atol=1e-5
-    )
+def test_surface_noise_with_no_echo_is_cron_and_shermans():
+    ocean = Ocean(SoundSpeed([0], [1500]), 100, Seabed(1500, 1))
+    depth = np.array([10, 10.5, 12, 30, 90])
+    x = 2 * np.pi * 400 / 1500 * (depth[1:] - depth[0])
+    found = surface_coherence(ocean, np.array([400.0]), depth)[0, 1:, 0]
+    np.testing.assert_allclose(found, 2 * ((1 + 1j * x) * np.exp(-1j * x) - 1) / x**2, atol=1e-4)
+
+
+def test_surface_noise_over_sand_is_like_the_sum_of_sources_near_the_surface():
+    ocean = Ocean(SoundSpeed([0], [1500]), 100, Seabed(1800, 1.97, 0.94), absorption=False)
+    depth, distance = np.arange(40.0, 56), np.geomspace(2, 5e6, 3000)
+    field = green(ocean, 300, 0.2, distance, depth).values[0]
+    summed = (field.T * distance**2) @ field.conj()
+    expected = [np.diagonal(summed, -lag).mean() / np.diagonal(summed).mean() for lag in range(8)]
+    found = surface_coherence(ocean, np.array([300.0]), depth)[0, :8, 0]
+    np.testing.assert_allclose(found, expected, atol=0.05)
 
 
 def test_a_ship_has_its_level_its_slope_and_its_tonals():
@@ -160,7 +169,7 @@ def test_a_changed_cast_is_another_job(tmp_path):
     cast.write_text("depth,speed\n0,1510\n50,1500\n100,1501\n")
     generate("savex", tmp_path / "d", 1, overrides=SMALL | {"ocean.profile": cast})
     cast.write_text("depth,speed\n0,1511\n50,1500\n100,1501\n")
-    with pytest.raises(InputError, match="different dataset .ocean.profile"):
+    with pytest.raises(InputError, match=r"different dataset \(ocean.profile"):
         generate("savex", tmp_path / "d", 1, overrides=SMALL | {"ocean.profile": cast})
 
 

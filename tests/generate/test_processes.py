@@ -104,7 +104,7 @@ def test_a_short_job_starts_no_process():
 
 @pytest.fixture
 def cluster(tmp_path):
-    """A scheduler's address, its process and its two workers, which run in a folder of their own."""
+    """A scheduler's address, its process and two workers, all in a folder of their own."""
     folder = tmp_path / "cluster"
     folder.mkdir()
     loopback = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
