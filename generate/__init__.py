@@ -5,6 +5,7 @@ from seaduct.generate.job import Block, Job, Variable
 from seaduct.generate.runner import run
 from seaduct.generate.scheduling import map_blocks
 from seaduct.generate.simulation import dataset_job, generate
+from seaduct.generate.table import table, table_job
 
 __all__ = [
     "Block",
@@ -15,4 +16,6 @@ __all__ = [
     "map_blocks",
     "open_dataset",
     "run",
+    "table",
+    "table_job",
 ]
