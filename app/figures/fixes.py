@@ -15,8 +15,9 @@ from seaduct.app.figures.style import COLORS, check_figure_path, finish, new_fig
 from seaduct.localize import expected_error
 from seaduct.localize.pair.fixes import QUANTITIES
 from seaduct.localize.pair.picks import Columns, PicksLike
-from seaduct.scenarios import Overrides, ScenarioLike, load
+from seaduct.scenarios import Overrides, ScenarioLike
 from seaduct.scenarios.readers.text import FilePath
+from seaduct.scenarios.transect import opened
 
 TITLES = {"range": "Range (m)", "depth": "Depth (m)", "bearing": "Bearing (°)"}
 _NO_FIX = "#dddddd"
@@ -74,10 +75,10 @@ def plot_expected_error(
     overrides: Overrides = None,
 ) -> Figure:
     """Maps of `expected_error` on one side of the array, out to `range` (m)."""
-    inputs = [scenario] if isinstance(scenario, str | os.PathLike) else []
+    loaded, _, inputs = opened(scenario, overrides)
     if out is not None:
         check_figure_path(out, inputs)
-    loaded, ranges = load(scenario, overrides), None
+    ranges = None
     if range is not None and loaded.source:
         ranges = np.linspace(min(loaded.source.range.support[0], range / 40), range, 41)
     errors = expected_error(loaded, source_depth, ranges, method=method, pings=pings)
@@ -90,12 +91,15 @@ def plot_expected_error(
             [0, 1, 2, 5, 10, 15, 20, 30, 50],
         ),
         "Depth error (m)": (errors["depth_error"].to_numpy(), [0, 2, 5, 10, 20, 50, 100, 200, 300]),
-        "Bearing error (°)": (errors["bearing_error"].to_numpy(), [0, 0.5, 1, 2, 3, 4, 6, 8, 12]),
+        "Bearing error (°)": (
+            errors["bearing_error"].to_numpy(),
+            [0, 0.4, 0.8, 1.5, 2.5, 4, 6, 9, 15],
+        ),
     }
     heard = np.flatnonzero(errors["range_error"].notnull().any("bearing"))
     edge = distance[min(heard[-1] + 3, distance.size - 1) if heard.size else -1] / 1000
     ticks = MaxNLocator(5, steps=[1, 2, 5]).tick_values(0, edge)
-    figure, axes = new_figure(1, 3, (9.5, 5.2), subplot_kw={"projection": "polar"})
+    figure, axes = new_figure(1, 3, (9.5, 5.5), subplot_kw={"projection": "polar"})
     for panel, (title, (values, levels)) in zip(axes, panels.items(), strict=True):
         filled = panel.contourf(
             np.radians(errors["bearing"]),

@@ -1,6 +1,5 @@
 """The report of a coverage study."""
 
-import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -14,6 +13,7 @@ from seaduct.scenarios import Overrides, ScenarioLike
 from seaduct.scenarios.printing import scenario_text
 from seaduct.scenarios.readers import check_output, replacing, write_table
 from seaduct.scenarios.readers.text import FilePath
+from seaduct.scenarios.transect import opened
 from seaduct.studies import Coverage, coverage
 from seaduct.studies.calibration import HOLDS, TOO_NARROW, TOO_WIDE
 
@@ -35,17 +35,9 @@ def study_coverage(
     """Run `seaduct.studies.coverage`, and write report.html and results.csv in the folder `out`."""
     if Path(out).is_file():
         raise InputError(f"the output {out} is a file; name a folder")
-    inputs = [scenario] if isinstance(scenario, str | os.PathLike) else []
+    loaded, _, inputs = opened(scenario, overrides)
     page, table = (check_output(Path(out, name), inputs) for name in ("report.html", "results.csv"))
-    study = coverage(
-        scenario,
-        samples,
-        seed,
-        overrides=overrides,
-        methods=methods,
-        workers=workers,
-        scheduler=scheduler,
-    )
+    study = coverage(loaded, samples, seed, methods=methods, workers=workers, scheduler=scheduler)
     text = render(
         "coverage.html",
         title="Do the error bars hold?",
@@ -72,7 +64,8 @@ def finding(study: Coverage) -> str:
     for method, rows in study.results[study.results["by"] == "all"].groupby("method", sort=False):
         ranges = rows[(rows["quantity"] == "range") & (rows["located"] > 0)]
         shares = [
-            f"{row.coverage:.0%} of {row.located:,} {row.fit}s" for row in ranges.itertuples()
+            f"{row.coverage:.0%} of {row.located:,} {row.fit}" + "s" * (row.located != 1)
+            for row in ranges.itertuples()
         ]
         verdicts = [
             f"{verdict} in {_listed(rows['quantity'][rows['verdict'] == verdict].unique())}"

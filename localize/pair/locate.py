@@ -26,9 +26,10 @@ from seaduct.localize.pair.picks import (
     stations,
     with_estimated_errors,
 )
-from seaduct.scenarios import Overrides, ScenarioLike, load
+from seaduct.scenarios import Overrides, ScenarioLike
 from seaduct.scenarios.fields import hint
 from seaduct.scenarios.readers import check_output, write_table
+from seaduct.scenarios.transect import opened
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -73,10 +74,11 @@ def locate(
     import pandas as pd
 
     solve = find_method(method)
-    inputs = [item for item in (scenario, picks) if isinstance(item, str | os.PathLike)]
+    loaded, _, files = opened(scenario, overrides)
+    inputs = [*files, picks if isinstance(picks, str | os.PathLike) else None]
     if out is not None:
         check_output(out, inputs)
-    model, columns = Model(load(scenario, overrides)), Columns(picks)
+    model, columns = Model(loaded), Columns(picks)
     columns.require(*filter(None, [by]))
     pings = read(model, columns)
     names, groups = stations(pings, columns.labels(by)) if by else (None, None)

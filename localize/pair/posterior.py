@@ -68,7 +68,7 @@ def summary(quantiles: Floats) -> Floats:
     weights = 1 / np.maximum(middles, quantiles[:, tail, None] + 1e-9)
     weights[BEARING] = 1
     below = weights.cumsum(axis=1) - weights / 2
-    if first[DEPTH] == 2 * tail:  # the range of a source on the seabed is an extreme too
+    if first[DEPTH] == 2 * tail and first[RANGE]:  # on the seabed, range is an extreme too
         first[RANGE] = first[DEPTH]
     other = np.clip(tail, first - _STRETCH, first + _STRETCH)
     low, high = np.minimum(first, other), np.maximum(first, other) + steps

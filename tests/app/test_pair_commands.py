@@ -28,7 +28,9 @@ def test_generate_locate_and_plot(tmp_path):
     assert "Range error" in (tmp_path / "error.svg").read_text()
 
 
-def test_study_coverage_writes_a_page_and_a_table(tmp_path, capsys):
+def test_study_coverage_writes_a_page_and_a_table(tmp_path, capsys, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    tmp_path /= "palaiochora"  # a folder may have a preset's name
     seaduct("study", "coverage", "palaiochora", "--out", tmp_path, "--samples", 100, "--workers", 1)
     results, page = pd.read_csv(tmp_path / "results.csv"), (tmp_path / "report.html").read_text()
     assert set(results["fit"]) == {"ping", "station"}
