@@ -144,10 +144,9 @@ def eigenrays(
         # The tables run by depth and then range, so that a block is written in one sweep.
         i, j = np.divmod(block.receivers, depth.size)
         _tabulate(block.found, block.hits, search.losses, ranking, j * range.size + i, *tables)
+    stored = depth.size, range.size, -1
     times, reals, counts = (
-        table.reshape(*table.shape[:-2], depth.size, range.size, -1)[..., : count.max()].swapaxes(
-            -2, -3
-        )
+        table.reshape(*table.shape[:-2], *stored).swapaxes(-2, -3)[..., : count.max()]
         for table in tables
     )
     dimensions = ("range", "depth", "arrival")

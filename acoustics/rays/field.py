@@ -85,15 +85,12 @@ def _add(
             for f in range(0, len(omega), WIDTH):
                 above = load(attenuation, layer * len(omega) + f)
                 rate = above + part * (load(attenuation, (layer + 1) * len(omega) + f) - above)
-                amplitude = size * _smaller(limit * load(sixth_root, f), 1.0)
-                amplitude = _smaller(
-                    amplitude, larger(ceiling * load(fourth_root, f), 1.0) / length
-                )
+                at_fold = size * _smaller(limit * load(sixth_root, f), 1.0)
+                at_cusp = larger(ceiling * load(fourth_root, f), 1.0) / length
                 boundary = load(exponent, f) if len(exponent) > 1 else spread(exponent[0])
-                wave = travel(
-                    join(time * load(omega, f) - boundary.imag, boundary.real - length * rate)
-                )
-                store(total, f, load(total, f) + weight * amplitude * wave)
+                phase = join(time * load(omega, f) - boundary.imag, boundary.real - length * rate)
+                wave = weight * _smaller(at_fold, at_cusp) * travel(phase)
+                store(total, f, load(total, f) + wave)
         for f in range(len(out)):
             out[f, place] = total[f]
 

@@ -20,7 +20,7 @@ from seaduct.acoustics.seawater import DB_PER_NEPER
 
 MAX_RAYS = 10_000_000  # in one block
 MAX_FAN = 1_000_000
-_INSIDE = 1e-5  # m: over a slope, an end on a boundary is moved this far into the water
+_INSIDE = 1e-5  # m: the least range and, over a slope, the least distance from a boundary
 
 Indices = NDArray[np.intp]
 # Rows in order, where each receiver's rows start in that order, and the values they are ordered by.
@@ -50,11 +50,9 @@ class Search:
         self._column, self._line = water_column(ocean), seabed_line(ocean)
         self._limits = math.radians(max_angle), max_loss / DB_PER_NEPER, float(max_bounces)
         depth, speed = self._column[:, 0], self._column[:, 1]
-        self._reference = float(
-            speed[max(depth.searchsorted(self._line[:, 1].min()) - 1, 0) :].min()
-        )
-        if len(self._line) == 1:
-            self._reference = float(speed[-1])
+        # Reflection is tabulated under the slowest water that touches the seabed.
+        shoalest = max(depth.searchsorted(self._line[:, 1].min()) - 1, 0)
+        self._reference = float(speed[shoalest:].min() if len(self._line) > 1 else speed[-1])
         self.losses = loss_tables(ocean, frequency, self._reference, float(depth[-1]))
         # A table that overflows costs a second search, while rows that stay empty cost no memory.
         rows = 1 << 17 if len(self._line) == 1 else 1 << 21
@@ -64,10 +62,13 @@ class Search:
         self, source_depth: float, range: Floats, depth: Floats, offset: Floats
     ) -> Iterator[Block]:
         """The rays to receiver (i, j) at `range[i] + offset[j]` and `depth[j]`."""
-        order = range.argsort()
-        distance = np.maximum(range[:, None] + offset, 1e-6 if len(self._line) == 1 else 1e-4)
+        distance = np.maximum(range[:, None] + offset, _INSIDE)
         search = self._level if len(self._line) == 1 else self._sloping
-        yield from search(source_depth, order, distance, depth)
+        return search(source_depth, distance, depth)
+
+    def _block_size(self, distance: Floats) -> int:
+        """How many receivers get about a million rays, at two for each water depth of range."""
+        return max(int(5e5 * self._line[:, 1].mean() / distance.max()), 1)
 
     def _block(self, receivers: Indices, fill: Callable[[], tuple[int, int]]) -> Block:
         rays, hits = fill()
@@ -82,10 +83,8 @@ class Search:
             fill()
         return Block(self._found[:rays], self._hits[:hits], receivers)
 
-    def _level(
-        self, source_depth: float, order: Indices, distance: Floats, depth: Floats
-    ) -> Iterator[Block]:
-        size = int(np.clip(1e6 * self._column[-1, 0] / distance.max() / 10, 1, 1024))
+    def _level(self, source_depth: float, distance: Floats, depth: Floats) -> Iterator[Block]:
+        order, size = distance[:, 0].argsort(), min(self._block_size(distance), 1024)
         for j in np.arange(depth.size):
             for part in np.split(order, np.arange(size, order.size, size)):
                 receivers = np.column_stack([distance[part, j], np.arange(part.size)])
@@ -113,17 +112,16 @@ class Search:
         grazing = np.add.outer(grazing[grazing < stop], [-1e-9, 1e-9])
         return np.unique(np.concatenate([even, grazing, -grazing], axis=None))
 
-    def _sloping(
-        self, source_depth: float, order: Indices, distance: Floats, depth: Floats
-    ) -> Iterator[Block]:
+    def _sloping(self, source_depth: float, distance: Floats, depth: Floats) -> Iterator[Block]:
         line, bottom, farthest = self._line, self._column[-1, 0], float(distance.max())
         source_depth = max(min(source_depth, np.interp(0, *line.T) - _INSIDE), _INSIDE)
+        # Rays are followed a few water depths past either end, where a slope may send them back.
         window = max(-5 * bottom, min(line[0, 0], 0)), min(farthest + 5 * bottom, line[-1, 0])
         window = float(window[0]), float(max(window[1], farthest))
         fan = self._fan(source_depth, farthest)
         places = distance.ravel().argsort(kind="stable")
-        size = int(np.clip(1e6 * line[:, 1].mean() / farthest / 1.5, 16, 16_384))
-        size = min(size, 1024 * places.size // np.unique(distance).size)
+        per_range = places.size // np.unique(distance).size
+        size = min(self._block_size(distance), 1024 * per_range, 16_384)
         for part in np.split(places, np.arange(size, places.size, size)):
             r, z = distance.ravel()[part], depth[part % depth.size]
             seabed = np.interp(r, *line.T)
