@@ -89,6 +89,9 @@ def plot_separation(
         f"{plain(cut.name)}: a source at {source_depth:.4g} m, where its echo is {least:g} ms late"
     )
     above.set(title=f"{title} or more", xlabel="")
+    if not apart.any():
+        note = f"The echo is nowhere {least:g} ms late."
+        above.text(0.5, 0.5, note, ha="center", transform=above.transAxes)
     handles: list[Artist] = [
         Patch(facecolor="w", edgecolor="k", label=f"under {least:g} ms"),
         Patch(facecolor=_SHADOW, label="no direct ray, or no echo"),

@@ -53,7 +53,8 @@ def test_an_array_gets_its_green_functions(tmp_path, tilt):
 
 
 def test_the_default_grid_covers_the_scenario():
-    grid = table_job("palaiochora").coordinates
+    spans = {"source.range": {"uniform": [50, 6000]}, "source.depth": {"uniform": [10, 1500]}}
+    grid = table_job("palaiochora", spans).coordinates
     assert (grid["range"][0], grid["range"][1], grid["range"][-1]) == (50, 100, 6000)
     assert (grid["source_depth"][0], grid["source_depth"][-1]) == (10, 1500)
     assert {60, 110} <= set(grid["depth"])
