@@ -130,6 +130,7 @@ def coupled_field(
     if slope > limit or skipped > 0.1 or not bottoms.max() < MAX_DEPTH_RATIO * bottoms.min():
         return np.zeros(request.shape, complex), np.zeros(request.frequency.size, bool)
     near = min(request.nearest, bottoms.min() * min(_REACH, 0.2 / (slope + 1e-12)))
+    near *= (bottoms.min() / bottoms.max()) ** 3  # a mode's loss falls as the cube of the depth
     profile = ocean.profile_at(request.farthest / 2)
     size = request.frequency.size
     if water_changes(ocean):

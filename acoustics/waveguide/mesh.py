@@ -77,9 +77,12 @@ def _fill(slab: Any, column: Column, f: int, i: int, top: float, h: float, loss:
     if i < column.water:
         start = column.absorption[f, i] * row[SPEED] / omega
         end = column.absorption[f, i + 1] * row[END_SPEED] / omega
-    speed = row[SPEED] * complex(1, start * loss)
-    change = (row[END_SPEED] * complex(1, end * loss) - speed) * (1 / (row[BOTTOM] - row[TOP]))
-    middle = speed + change * (top + h / 2 - row[TOP])
+    along = 1 / (row[BOTTOM] - row[TOP])
+    gradient, fading = (row[END_SPEED] - row[SPEED]) * along, (end - start) * loss * along
+    speed = row[SPEED] + gradient * (top + h / 2 - row[TOP])
+    lossy = complex(1, start * loss + fading * (top + h / 2 - row[TOP]))
+    middle = speed * lossy + complex(0, gradient * fading * h * h / 12)  # the mean of the product
+    change = gradient * lossy + complex(0, speed * fading)
     inverse = middle.conjugate() * (1 / (middle.real**2 + middle.imag**2))
     # 1/(1 + et)² for t from −1 to 1, expanded in Legendre polynomials
     k2, e = inverse * inverse * omega**2, change * inverse * (h / 2)

@@ -134,7 +134,7 @@ def _leave_axis(
     slab = grid.slabs[grid.slabs.size - 1]
     u, p = joined(grid, grid.slabs.size, x)
     squared = slab.mean.real - x
-    admittance = root(where(squared > 0.0, squared + 1e-12, 1e6)) / slab.density
+    admittance = root(size(squared) + 1e-12) / slab.density
     energy = admittance * u * u + p * p / admittance
     unit = 1.0 / (admittance * grid.base_density)
     start = real_gamma * unit
@@ -146,7 +146,7 @@ def _leave_axis(
         turn = t * (15.0 + 4.0 * t * t) / (15.0 + 9.0 * t * t)  # arctan
         half = 0.5 * energy * unit / (norm * (1.0 + end * end))
         gamma = decay_root(half * (half + 2.0 * gamma) + free - energy * turn / norm) - half
-    return gamma, square(t) > 0.72
+    return gamma, (square(t) > 0.72) * (squared > 0.0)
 
 
 @hot
