@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seaduct.acoustics.checks import Complexes, Floats
-from seaduct.acoustics.ocean import Ocean
+from seaduct.acoustics.ocean import WATER_SPEEDS, Ocean
 from seaduct.acoustics.paths.ladder import ZONE, Ladder, Site, build, shapes
 from seaduct.acoustics.paths.march import Route, in_slots, march, sum_modes, wavenumbers
 from seaduct.acoustics.paths.medium import relief, speed, steepest_slope, water_changes
@@ -98,7 +98,7 @@ def _group(site: Site, request: Request, couple: bool) -> tuple[Complexes, NDArr
         change = (
             np.abs(route.screen).max(axis=1) * points / route.depth * site.profile.speed[0] ** 2
         )
-        missed = 0.1 * np.sum(change**2 * route.length * (route.receiver < 0))
+        missed = 0.6 * np.sum(change**2 * route.length * (route.receiver < 0))
         valid &= missed * 2 * math.pi * site.frequency / site.profile.speed[0] < 0.1
     grid = (np.arange(points) + 0.5) / max(points, 1)
     zones = [_shapes(site, ladder, depth, depth * grid) for depth in route.zone_depth if points]
@@ -124,12 +124,14 @@ def coupled_field(
     """The field over (frequency, range, depth), and the frequencies at which the method holds."""
     _, bottoms = relief(ocean, request.farthest)
     slope = steepest_slope(ocean, request.farthest)
-    # An offset only advances each mode's phase, so the bottom must hardly change across it.
-    skipped = slope * np.abs(request.offset).max() * request.frequency.max() / 1500
+    # An offset only advances each mode's phase, as if the bottom were level across it. This is
+    # the share of the power that meets the bottom there and comes back out of phase.
+    lean, k = np.abs(request.offset).max(), request.frequency.max() * 2 * math.pi / WATER_SPEEDS[0]
+    skipped = lean / bottoms.mean() / 2 * min(1, (slope * lean * k / 2) ** 2)
     limit = MAX_LAYERED_SLOPE if ocean.seabed.layers else MAX_SLOPE
-    if slope > limit or skipped > 0.1 or not bottoms.max() < MAX_DEPTH_RATIO * bottoms.min():
+    if slope > limit or skipped > 0.02 or not bottoms.max() < MAX_DEPTH_RATIO * bottoms.min():
         return np.zeros(request.shape, complex), np.zeros(request.frequency.size, bool)
-    near = min(request.nearest, bottoms.min() * min(_REACH, 0.2 / (slope + 1e-12)))
+    near = min(request.nearest, bottoms.min() * _REACH)
     near *= (bottoms.min() / bottoms.max()) ** 3  # a mode's loss falls as the cube of the depth
     profile = ocean.profile_at(request.farthest / 2)
     size = request.frequency.size

@@ -33,6 +33,7 @@ _WANTED = 3e-4  # the share of the power that the modes left out should carry
 _ALLOWED = 4e-3  # and the share that they may, if steeper ones can't be had
 _TOLERANCE = 0.02  # of each mode's shape; its wavenumber is far better
 _SPACING = 0.1  # the widest step between rungs, as a share of the depth
+_DEAD = 3.0  # nepers within the near range, past which a mode only has to soak up energy
 _CLOSING = 0.8  # the share of the gap between two modes that may close between rungs
 _PHASE_ERROR = 0.1  # radians, for the worst mode, if the whole path were at the worst depth
 
@@ -103,7 +104,7 @@ def _solve(site: Site, bottom: float, room: int) -> tuple[NDArray[np.generic], .
     return counts, k, rate, value, slope, k2
 
 
-def _rough(ladder: Ladder, far: float) -> NDArray[np.bool_]:
+def _rough(ladder: Ladder, site: Site) -> NDArray[np.bool_]:
     """(frequency, step between rungs): where the modes change too fast to interpolate.
 
     Either a cubic can't follow a mode that travels, or two modes are about to trade places, as
@@ -111,9 +112,10 @@ def _rough(ladder: Ladder, far: float) -> NDArray[np.bool_]:
     """
     step = np.diff(ladder.depth)[:, None]
     cubic = np.diff(ladder.k, axis=1) - step * (ladder.rate[:, 1:] + ladder.rate[:, :-1]) / 2
-    travelled = 1 / (1 / far + np.abs(ladder.k.imag[:, 1:]))
+    travelled = 1 / (1 / site.far + np.abs(ladder.k.imag[:, 1:]))
     counts = np.minimum(ladder.counts[:, 1:], ladder.counts[:, :-1])
     present = np.arange(ladder.k.shape[2]) < counts[..., None]
+    present &= ladder.k.imag[:, 1:] * site.near > -_DEAD
     bent = 0.1 * np.abs(cubic) * travelled > _PHASE_ERROR
     closing = np.abs(np.diff(ladder.rate)) / (np.abs(np.diff(ladder.k)) + 1e-300)
     reach = np.maximum(step, 2 * ZONE * ladder.depth[1:, None])
@@ -135,7 +137,7 @@ def build(site: Site, shallowest: float, deepest: float) -> Ladder:
         depths = sorted(rungs)
         parts = zip(*(rungs[depth] for depth in depths), strict=True)
         ladder = Ladder(np.array(depths), *(np.stack(part, axis=1) for part in parts))
-        rough = _rough(ladder, site.far) & ladder.counts.all(axis=1, keepdims=True)
+        rough = _rough(ladder, site) & ladder.counts.all(axis=1, keepdims=True)
         split = rough.any(axis=0) & (np.diff(ladder.depth) > 0.01 * ladder.depth[1:])
         new = list((ladder.depth[1:] + ladder.depth[:-1])[split] / 2)
         if not new or len(rungs) + len(new) > MAX_RUNGS:
