@@ -63,11 +63,11 @@ def finding(study: Coverage) -> str:
     sentences = []
     for method, rows in study.results[study.results["by"] == "all"].groupby("method", sort=False):
         ranges = rows[(rows["quantity"] == "range") & (rows["located"] > 0)]
-        shares = [
-            f"{row.coverage:.0%} of {row.located:,} {row.fit}" + "s" * (row.located != 1)
+        shares: list[str] = [
+            f"{row.coverage:.0%} of {row.located:,} {row.fit}{'' if row.located == 1 else 's'}"
             for row in ranges.itertuples()
         ]
-        verdicts = [
+        verdicts: list[str] = [
             f"{verdict} in {_listed(rows['quantity'][rows['verdict'] == verdict].unique())}"
             for verdict in (TOO_NARROW, TOO_WIDE)
             if (rows["verdict"] == verdict).any()
