@@ -32,8 +32,8 @@ def _stride(site: Site, ladder: Ladder) -> float:
     vertical = max(1.6 * math.sqrt(abs(squares)), 0.1 * k)  # of the steep modes that matter
     tangent = vertical / math.sqrt(max(k**2 - vertical**2, 0.1 * k**2))
     ranges, depths = relief(ocean, site.far)
-    stride = depths.min() * min(0.25 / tangent, 0.2 if water_changes(ocean) else 0.6)
-    stride = min(stride, 0.5 / (vertical * steepest_slope(ocean, site.far) + 1e-12))
+    stride = depths.min() * min(0.35 / tangent, 0.2 if water_changes(ocean) else 0.6)
+    stride = min(stride, 0.7 / (vertical * steepest_slope(ocean, site.far) + 1e-12))
     if water_changes(ocean):  # or the steps themselves would couple the modes that beat with them
         stride = min(stride, 5 / (k - modes[-1].real + 1e-12))
     while True:
@@ -98,7 +98,7 @@ def _group(site: Site, request: Request, couple: bool) -> tuple[Complexes, NDArr
         change = (
             np.abs(route.screen).max(axis=1) * points / route.depth * site.profile.speed[0] ** 2
         )
-        missed = 0.6 * np.sum(change**2 * route.length * (route.receiver < 0))
+        missed = 0.3 * np.sum(change**2 * route.length * (route.receiver < 0))
         valid &= missed * 2 * math.pi * site.frequency / site.profile.speed[0] < 0.1
     grid = (np.arange(points) + 0.5) / max(points, 1)
     zones = [_shapes(site, ladder, depth, depth * grid) for depth in route.zone_depth if points]

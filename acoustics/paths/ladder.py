@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 
 from seaduct.acoustics.checks import Complexes, Floats
 from seaduct.acoustics.jit import kernel
-from seaduct.acoustics.lanemath import decay_root
+from seaduct.acoustics.lanemath import LANES, decay_root
 from seaduct.acoustics.ocean import Ocean, SoundSpeed
-from seaduct.acoustics.simd import WIDTH, load
+from seaduct.acoustics.simd import WIDTH, load, where
 from seaduct.acoustics.waveguide.column import Column, Stops, column, stops
 from seaduct.acoustics.waveguide.mesh import mesh
 from seaduct.acoustics.waveguide.roots import Goal, find, newton, record
@@ -149,14 +149,15 @@ def build(site: Site, shallowest: float, deepest: float) -> Ladder:
 def shapes(
     water: Column, k: Complexes, counts: NDArray[np.int64], at: Stops, top: float
 ) -> Complexes:
-    """ψ over (frequency, stop, mode) for modes whose k (frequency, mode) is already close."""
+    """ψ over (frequency, stop, mode), from k (frequency, mode) that is already close."""
     result = np.zeros((len(k), at.depth.size, k.shape[1]), np.complex128)
     for f in range(len(k)):
         slowest = water.omega[f] * math.sqrt(top)
-        grid = mesh(water, f, at, 1e-5, slowest, 1.0)
+        grid = mesh(water, f, at, 1e-5, slowest, 1.0, True)
         shape = result[f]
         for first in range(0, counts[f], WIDTH):
             number = load(k[f], first)
-            _, _, scale = newton(grid, decay_root(number * number - grid.base), slowest**2)
-            record(grid, scale, first, shape, shape[:0])
+            gamma = decay_root(number * number - grid.base)
+            scale = where(load(LANES, 0) + first < counts[f], newton(grid, gamma, slowest**2)[2], 0)
+            record(grid, gamma, scale, first, shape, shape[:0])
     return result

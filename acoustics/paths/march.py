@@ -147,25 +147,31 @@ def _coupling(
             stash(matrix, first // WIDTH * room + n, where(inside, entry, 0.0))
 
 
+@inline
+def _entry(slots: Singles, at: int) -> complex:
+    return complex(slots[np.uint64(at)], slots[np.uint64(at + WIDTH)])
+
+
 @hot
 def _couple(
     matrix: Singles,
     band: NDArray[np.int64],
-    a: NDArray[np.complex64],
+    a: Singles,
     live: int,
     drop: float,
     out: Complexes,
 ) -> None:
-    """out = drop · C a, over the first `live` modes."""
+    """out = drop · C a, over the first `live` modes. `a` is in slots."""
     for block in range((live + WIDTH - 1) // WIDTH):
-        row, start = block * a.size, band[block, 0]
+        row, start = block * out.size, band[block, 0]
         end = min(band[block, 1], live) if drop else 0
         one = two = three = four = like(fetch(matrix, 0, 1j), 0.0)
         for n in range(start, end, 4):  # a band is whole fours
-            one = madd(fetch(matrix, row + n, 1j), a[np.uint64(n)], one)
-            two = madd(fetch(matrix, row + n + 1, 1j), a[np.uint64(n + 1)], two)
-            three = madd(fetch(matrix, row + n + 2, 1j), a[np.uint64(n + 2)], three)
-            four = madd(fetch(matrix, row + n + 3, 1j), a[np.uint64(n + 3)], four)
+            at = n // WIDTH * WIDTH + n
+            one = madd(fetch(matrix, row + n, 1j), _entry(a, at), one)
+            two = madd(fetch(matrix, row + n + 1, 1j), _entry(a, at + 1), two)
+            three = madd(fetch(matrix, row + n + 2, 1j), _entry(a, at + 2), three)
+            four = madd(fetch(matrix, row + n + 3, 1j), _entry(a, at + 3), four)
         store(out, block * WIDTH, (one + two + (three + four)) * spread(drop))
 
 
@@ -203,7 +209,7 @@ def _march(
     shape: Floats,
     a: Complexes,
     out: Complexes,
-    work: tuple[Singles, NDArray[np.int64], NDArray[np.int64], Complexes, NDArray[np.complex64]],
+    work: tuple[Singles, NDArray[np.int64], NDArray[np.int64], Complexes, Singles],
 ) -> None:
     matrices, held, bands, buffers, narrow = work
     room, local, half, term, following = a.size, buffers[3:], buffers[0], buffers[1], buffers[2]
@@ -233,8 +239,8 @@ def _march(
             held[zone % _KEPT] = zone
         for order in range(1, _ORDERS if drop or route.screen.size else 0):
             source, unit = b if order == 1 else term, math.sqrt(power) + 1e-300
-            for m in range((live + WIDTH - 1) // WIDTH * WIDTH):
-                narrow[m] = source[m] * (1 / unit) + 1e-15
+            for first in range(0, live, WIDTH):
+                stash(narrow, first // WIDTH, load(source, first) * (1 / unit) + 1e-15)
             _couple(matrix, band, narrow, live, drop * unit / order, following)
             if route.screen.size:
                 factor, screen = -1j * omega**2 * length / order, route.screen[step]
@@ -263,7 +269,7 @@ def march(
         np.full(_KEPT, -1),
         np.zeros((_KEPT, blocks, 2), np.int64),
         np.zeros((8, a.size), np.complex128),
-        np.zeros(a.size, np.complex64),
+        np.zeros(blocks * SLOT, np.float32),
     )
     out = np.empty((route.receiver[-1] + 1, a.size), np.complex128)
     _march(ladder, f, omega, route, shape, a, out, work)

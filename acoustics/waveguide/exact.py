@@ -13,7 +13,7 @@ from seaduct.acoustics.waveguide.roots import ALL, Goal, find, polish
 from seaduct.acoustics.waveguide.survey import Survey
 
 _ERROR = 1e-12  # of x, relative to its largest value
-_NUDGE = 1e-8  # of frequency, for the group speed
+_NUDGE = 2e-7  # of frequency, for the group speed
 _SKEW = 4e-11  # of speed from top to bottom, which parts the modes of twin ducts
 
 
@@ -29,7 +29,7 @@ def _polished(
     column: Column, table: Survey, f: int, at: Stops, gamma: Complexes, loss: float
 ) -> tuple[Complexes, Floats, Complexes]:
     top = table.top * column.omega[f] ** 2
-    return polish(mesh(column, f, at, _ERROR * top, math.sqrt(top), loss), gamma, top)
+    return polish(mesh(column, f, at, _ERROR * top, math.sqrt(top), loss, False), gamma, top)
 
 
 def _roots(column: Column, table: Survey, f: int, lowest: float) -> Complexes | None:

@@ -79,7 +79,7 @@ def _band(
     slowest = omega * math.sqrt(table.top)
     fall = max(slowest, abs(omega / column.base_speed)) + skirt
     rise = steepest(column, table, f, near, faint**2 * near / (2 * math.pi)) - skirt
-    grid = mesh(column, f, stops, 3e-4 * slowest / far, fall + skirt, 1.0)
+    grid = mesh(column, f, stops, 3e-4 * slowest / far, fall + skirt, 1.0, False)
     steps = (fall - max(rise, 0)) / step * grid.slabs.size
     if steps > MAX_STEPS:
         raise UnsupportedError(

@@ -25,7 +25,7 @@ def level_field(
     water = column(ocean, profile, bottom, request.frequency, request.farthest)
     table = survey(water)
     depths = stops(np.concatenate(([request.source_depth], request.depth)))
-    out = np.zeros(request.shape, np.complex128)
+    out = np.empty(request.shape, np.complex128)
     left = np.ones(len(out), bool)
     if engine != "wavenumber":
         left = modal_field(water, table, depths, request.range, request.offset, out)

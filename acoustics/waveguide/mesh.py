@@ -38,6 +38,7 @@ SLAB = np.dtype(
 SLOTS_A_NODE = 16
 
 _MAX_TILT = 1.5
+_MAX_SPUR = 3.0  # e-foldings, by which a spur may amplify the error at its node
 _MAX_GROWTH = 100.0  # e-foldings in one slab, far short of overflow
 
 
@@ -45,28 +46,32 @@ class Mesh(NamedTuple):
     """Slabs from the surface down. Node j is the top of slab j; the last tops the half-space."""
 
     slabs: NDArray[Any]
-    nodes: NDArray[np.int64]  # the node at each stop
+    nodes: NDArray[np.int64]  # the node nearest to each stop
+    spurs: NDArray[Any]  # a slab from that node to the stop; its thickness may be 0 or negative
     base: complex  # ω²/c² of the half-space
     base_density: float
     work: Floats
 
 
 @hot
-def _cuts(column: Column, f: int, i: int, length: float, error: float, k_max: float) -> int:
-    """How many slabs `length` metres of segment `i` need, for an `error` in x of about this."""
+def _gradient(column: Column, f: int, i: int) -> float:
+    """Half the modulus of d(ω²/c²)/dz in segment `i`, near enough."""
     row = column.segments[i]
-    top = column.omega[f] / (row[SPEED] * complex(1, row[LOSS]))
-    bottom = column.omega[f] / (row[END_SPEED] * complex(1, row[END_LOSS]))
-    change = top * top - bottom * bottom
-    gradient = (abs(change.real) + abs(change.imag)) / (2 * (row[BOTTOM] - row[TOP]))
-    cuts = max(1.0, length * k_max / _MAX_GROWTH)
-    tilt = gradient * length**3
-    if tilt > _MAX_TILT:
-        cuts = max(cuts, (tilt / _MAX_TILT) ** (1 / 3))
-    excess = 2e-5 * tilt**4 / (error * length**2)
-    if excess > 1:
-        cuts = max(cuts, excess**0.1)
-    return math.ceil(cuts)
+    slowness = 1 / min(row[SPEED], row[END_SPEED])
+    change = abs(row[END_SPEED] - row[SPEED]) * slowness + abs(row[END_LOSS] - row[LOSS])
+    return float((column.omega[f] * slowness) ** 2 * change / (row[BOTTOM] - row[TOP]))
+
+
+@hot
+def _cuts(gradient: float, length: float, error: float, k_max: float) -> int:
+    """How many slabs `length` metres need, to move a mode's x by no more than about `error`."""
+    cuts = math.ceil(length * k_max / _MAX_GROWTH)
+    while True:
+        h = length / cuts
+        tilt = gradient * h**3
+        if tilt < _MAX_TILT and 2e-5 * tilt**4 < error * h**2:
+            return cuts
+        cuts += 1 + cuts // 8
 
 
 @hot
@@ -88,6 +93,8 @@ def _fill(slab: Any, column: Column, f: int, i: int, top: float, h: float, loss:
     k2, e = inverse * inverse * omega**2, change * inverse * (h / 2)
     slab.mean = k2 * (1 + e * e * (1 + e * e))
     slab.tilt = k2 * e * (1 + 1.2 * e * e) * h**2
+    if i < column.water and abs(slab.tilt.imag) < 2e-3 * abs(slab.mean.imag) * h * h:
+        slab.tilt = slab.tilt.real  # absorption is even across it, and real factors are quicker
     slab.bend = k2 * e * e * -(h**2)
     slab.second = slab.tilt * slab.tilt * (1 / 6)
     slab.thickness, slab.mass, slab.density = h, h * row[DENSITY], row[DENSITY]
@@ -95,12 +102,15 @@ def _fill(slab: Any, column: Column, f: int, i: int, top: float, h: float, loss:
 
 
 @kernel
-def mesh(column: Column, f: int, stops: Stops, error: float, k_max: float, loss: float) -> Mesh:
-    """The mesh for frequency `f`, with a node at every stop and the losses scaled by `loss`.
+def mesh(
+    column: Column, f: int, stops: Stops, error: float, k_max: float, loss: float, spurs: bool
+) -> Mesh:
+    """The mesh for frequency `f`, with the losses scaled by `loss`.
 
-    It serves wavenumbers up to `k_max`, and moves a mode's x by about `error`.
+    It serves wavenumbers up to `k_max`, and moves a mode's x by about `error`. Each stop is a node
+    or, if `spurs` allows, is reached from the nearest one, which is quicker and good to 10⁻⁴.
     """
-    slabs = np.empty(0, SLAB)
+    slabs, sides = np.empty(0, SLAB), np.zeros(stops.depth.size, SLAB)
     nodes = np.empty(stops.depth.size, np.int64)
     count = 0
     for filling in range(2):
@@ -108,19 +118,32 @@ def mesh(column: Column, f: int, stops: Stops, error: float, k_max: float, loss:
             slabs = np.empty(count, SLAB)
         count = stop = 0
         for i in range(len(column.segments)):
-            top, bottom = column.segments[i, TOP], column.segments[i, BOTTOM]
-            while top < bottom:
-                while stop < nodes.size and stops.depth[stops.order[stop]] <= top + 1e-9:
-                    nodes[stops.order[stop]] = count
-                    stop += 1
-                end = min(bottom, stops.depth[stops.order[stop]]) if stop < nodes.size else bottom
-                cuts = _cuts(column, f, i, end - top, error, k_max)
+            row = column.segments[i]
+            top, gradient = row[TOP], _gradient(column, f, i)
+            decay = k_max**2 - (column.omega[f] / max(row[SPEED], row[END_SPEED])) ** 2
+            length = row[BOTTOM] - top
+            half = length / (2 * _cuts(gradient, length, error, k_max))
+            aside = spurs and decay * half**2 < _MAX_SPUR**2
+            while top < row[BOTTOM]:
+                end = row[BOTTOM]
+                for later in range(stop, 0 if aside else nodes.size):
+                    if stops.depth[stops.order[later]] > top + 1e-9:
+                        end = min(end, stops.depth[stops.order[later]])
+                        break
+                cuts = _cuts(gradient, end - top, error, k_max)
                 h = (end - top) / cuts
                 for cut in range(cuts * filling):
                     _fill(slabs[count + cut], column, f, i, top + cut * h, h, loss)
+                while stop < nodes.size and stops.depth[stops.order[stop]] <= end:
+                    at = stops.order[stop]
+                    cut = int((stops.depth[at] - top) / h + 0.5)
+                    nodes[at], spur = count + cut, stops.depth[at] - (top + cut * h)
+                    if filling and abs(spur) > 2e-9:
+                        _fill(sides[at], column, f, i, top + cut * h, spur, loss)
+                    stop += 1
                 count, top = count + cuts, end
         for rest in range(stop, nodes.size):
             nodes[stops.order[rest]] = count
     k = column.omega[f] / complex(column.base_speed.real, column.base_speed.imag * loss)
     work = np.empty((count + 1) * SLOTS_A_NODE * SLOT)
-    return Mesh(slabs, nodes, k * k, column.base_density, work)
+    return Mesh(slabs, nodes, sides, k * k, column.base_density, work)

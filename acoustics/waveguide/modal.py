@@ -16,7 +16,7 @@ from seaduct.acoustics.waveguide.series import FAR_FIELD, add_waves
 from seaduct.acoustics.waveguide.spectrum import BRANCH_ROOM, branch_line
 from seaduct.acoustics.waveguide.survey import Survey, lateral, leftover
 
-TOLERANCE = 1.2e-3
+TOLERANCE = 2e-3
 
 
 @kernel
@@ -56,7 +56,13 @@ def _one_frequency(
     if skims:
         slowest = column.omega[f] * math.sqrt(table.top)
         grid = mesh(
-            column, f, stops, goal.tolerance * slowest / goal.far, max(slowest, abs(base)), 1.0
+            column,
+            f,
+            stops,
+            goal.tolerance * slowest / goal.far,
+            max(slowest, abs(base)),
+            1.0,
+            False,
         )
         extra = branch_line(
             grid, goal.near, goal.far, goal.tolerance, modes.level, count, k, amplitude
@@ -71,7 +77,7 @@ def _one_frequency(
 def modal_field(
     column: Column, table: Survey, stops: Stops, ranges: Floats, offset: Floats, out: Complexes
 ) -> NDArray[np.bool_]:
-    """Fill `out`, zeros over (frequency, range, depth), and return the frequencies that failed.
+    """Fill `out` (frequency, range, depth), and return the frequencies that failed.
 
     Where the modes cancel, as in a shadow or a null, the frequency is done again more finely.
     """
@@ -83,11 +89,13 @@ def modal_field(
             tail = leftover(table, column.omega[f], near)
         tolerance = TOLERANCE
         while True:
+            for r in range(ranges.size):
+                for z in range(offset.size):
+                    out[f, r, z] = 0
             goal = Goal(near, far, -math.inf, tolerance, 1.0, ALL)
             coherence = _one_frequency(column, table, tail, f, stops, goal, ranges, offset, out[f])
             failed[f] = not coherence > 0
             if failed[f] or tolerance < 3 * TOLERANCE * coherence or tolerance < 2e-8:
                 break
-            out[f].fill(0)
             tolerance = max(TOLERANCE * coherence, 1e-8)
     return failed

@@ -37,7 +37,7 @@ from seaduct.acoustics.simd import (
 )
 from seaduct.acoustics.waveguide.column import Column, Stops
 from seaduct.acoustics.waveguide.mesh import Mesh, mesh
-from seaduct.acoustics.waveguide.shoot import count, joined, shoot, splice
+from seaduct.acoustics.waveguide.shoot import at_stop, count, extent, joined, shoot, splice
 from seaduct.acoustics.waveguide.survey import Survey, guess, lateral, phase, position, typical
 
 ALL = 2**62
@@ -64,7 +64,7 @@ class Modes(NamedTuple):
     complete: bool  # if not, steeper modes are wanted than could be trusted
     gamma: Complexes
     shape: Complexes  # ψ at (stop, mode)
-    slope: Complexes  # ψ′/ρ
+    slope: Complexes  # ψ′/ρ at the node nearest to each stop
     level: float  # the mean over receivers of Σ |ψ(source) ψ(receiver) exp(−ik · near)|² / |k|
 
 
@@ -91,13 +91,16 @@ def _pin(
     for attempt in range(200):
         x = load(trial, 1)
         gamma, rate = _real_decay(grid, x, soft)
-        shoot(grid, x, gamma, True)
+        stable = shoot(grid, x, gamma, True)
         above = count(grid, x, gamma)
-        mismatch, norm, loss = splice(grid, x, top)
+        mismatch, norm, loss = splice(grid, x, top, stable)
         u, _ = joined(grid, grid.slabs.size, x)
         step = mismatch / (norm + u * u * rate / grid.base_density)
         gap = -larger(-size(load(trial, 0) - x), -size(load(trial, 2) - x))
         close = size(mismatch) < size(norm) * accept * gap
+        aimed = size(above - load(LANES, 0) - first - (step > 0.0)) < 0.5
+        if peak(-aimed * close) < 0:
+            break
         for i in range(WIDTH):
             for other in range(WIDTH):
                 side = int(lane(above, i) <= first + other)
@@ -106,15 +109,14 @@ def _pin(
         settled = True
         for i in range(WIDTH):
             low, high, move = bounds[0, i], bounds[1, i], lane(step, i)
-            aimed = lane(above, i) == first + i + (move > 0)
-            if (aimed and lane(close, i)) or high - low < _RESOLUTION * top:
+            if lane(aimed * close, i) or high - low < _RESOLUTION * top:
                 trial[i + 1] = min(max(trial[i + 1], low), high)
                 settled &= trial[i + 1] == lane(x, i)
                 continue
             settled = False
             # Overshoot a little, so that rounding never decides the sign of the next step.
             trial[i + 1] += move + math.copysign(0.01 * accept * lane(gap, i), move)
-            if not (aimed and low < trial[i + 1] < high and attempt % 8 < 7):
+            if not (lane(aimed, i) and low < trial[i + 1] < high and attempt % 8 < 7):
                 behind = max(first + i - lane(above, i), 0.0)
                 down = high - stride * (1 + attempt + 2 * behind)
                 trial[i + 1] = (low + high) / 2 if low > -math.inf else down
@@ -153,8 +155,7 @@ def _leave_axis(
 def newton(grid: Mesh, gamma: Lanes, top: float) -> tuple[Lanes, Lanes, Lanes]:
     """One step toward complex modes: the new γ, the step in x, and 1/√norm for `joined`."""
     x = gamma * gamma + grid.base
-    shoot(grid, x, gamma, True)
-    mismatch, norm, _ = splice(grid, x, top)
+    mismatch, norm, _ = splice(grid, x, top, shoot(grid, x, gamma, True))
     u, _ = joined(grid, grid.slabs.size, x)
     tail = u * u * (0.5 / grid.base_density)
     half = norm * gamma + tail
@@ -165,17 +166,24 @@ def newton(grid: Mesh, gamma: Lanes, top: float) -> tuple[Lanes, Lanes, Lanes]:
 
 
 @hot
-def record(grid: Mesh, scale: Lanes, first: int, shape: Complexes, slope: Complexes) -> Lanes:
-    """After `newton`: keep the shapes at the stops. Returns the mean |ψ(source) ψ(z)|²."""
-    power = spread(0.0)
+def record(
+    grid: Mesh, gamma: Lanes, scale: Lanes, first: int, shape: Complexes, slope: Complexes
+) -> Lanes:
+    """After `newton` from γ: keep the shapes, and return the mean |ψ(source) ψ(z)|²."""
+    x = gamma * gamma + grid.base
+    bounds, source, power = extent(x), spread(0.0), spread(0.0)
     for stop in range(grid.nodes.size):
-        u, p = joined(grid, grid.nodes[stop], scale)
-        store(shape, stop * shape.shape[1] + first, u * scale)
+        u = at_stop(grid, stop, x, bounds) * scale
+        store(shape, stop * shape.shape[1] + first, u)
         if slope.size:
-            store(slope, stop * shape.shape[1] + first, p * scale)
-        power += square(u) * (stop > 0)
-    u, _ = joined(grid, grid.nodes[0], scale)
-    return power * square(u) * square(scale) * square(scale) / max(grid.nodes.size - 1, 1)
+            store(
+                slope, stop * shape.shape[1] + first, joined(grid, grid.nodes[stop], x)[1] * scale
+            )
+        if stop:
+            power += square(u)
+        else:
+            source = square(u)
+    return power * source / max(grid.nodes.size - 1, 1)
 
 
 @hot
@@ -203,9 +211,10 @@ def find(
     slope = np.empty((stops.depth.size * slopes, room), np.complex128)
     doubt, trial, bounds = np.empty(room), np.empty(WIDTH + 2), np.empty((2, WIDTH))
     error = goal.tolerance * math.sqrt(top) / goal.far
-    fine = mesh(column, f, stops, error, math.sqrt(top), goal.loss)
-    nowhere = Stops(stops.depth[:0], stops.order[:0])
-    coarse = mesh(column, f, nowhere, max(error, 1e-5), math.sqrt(top), goal.loss)
+    fine = coarse = mesh(column, f, stops, error, math.sqrt(top), goal.loss, goal.tolerance > 5e-4)
+    if fine.slabs.size > 2 * len(column.segments):
+        nowhere = Stops(stops.depth[:0], stops.order[:0])
+        coarse = mesh(column, f, nowhere, max(error, 1e-5), math.sqrt(top), goal.loss, False)
 
     # Modes in separate ducts can lie too close for the quick settings, which the last check finds.
     found, clash, level, failed = 0, 0, 0.0, False
@@ -229,7 +238,8 @@ def find(
             expected = gamma * gamma + fine.base
             power = alive = unsure = spread(0.0)
             for _ in range(12):
-                gamma, step, scale = newton(fine, gamma, top)
+                before = gamma
+                gamma, step, scale = newton(fine, before, top)
                 store(x, first, gamma * gamma + fine.base)
                 k = travel_root(gamma * gamma + fine.base)
                 alive = real_exp(2 * goal.near * k.imag) / root(square(k))
@@ -237,7 +247,7 @@ def find(
                 weight = -larger(-1.0, -root(alive * (usual * (first + 1) / level)))
                 moved = size(step) * larger(weight / tolerance, 30.0)
                 unsure = where(size(step) < _RESOLUTION * top, 0.0, moved)
-                power = record(fine, scale, first, shape, slope) * alive
+                power = record(fine, before, scale, first, shape, slope) * alive
                 gap = _gap(x, first, max(first - 2, 0), first + WIDTH)
                 if peak(where(unsure < gap, 0.0, 1.0)) == 0:
                     break
@@ -287,8 +297,9 @@ def polish(grid: Mesh, start: Complexes, top: float) -> tuple[Complexes, Floats,
     for first in range(0, room, WIDTH):
         gamma, settled = load(gammas, first), spread(0.0)
         for _ in range(7):
-            gamma, step, scale = newton(grid, gamma, top)
-            record(grid, scale, first, shape, shape[:0])
+            before = gamma
+            gamma, step, scale = newton(grid, before, top)
+            record(grid, before, scale, first, shape, shape[:0])
             if peak(-settled) < 0:
                 break
             settled = size(step) < 1e3 * _RESOLUTION * top

@@ -2,7 +2,7 @@
 
 import cmath
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -35,6 +35,8 @@ MODE_SUM = -1j * math.pi * _HANKEL  # far away, G is this times Σ ψ(source) ψ
 
 
 _TILE = 4  # depths that are summed together
+_REFRESH = 20  # blocks of ranges
+_STALE = 5e-5
 _SINGLE_ENOUGH = 1e-5  # where waves this small are negligible, sums are in single precision
 
 
@@ -75,35 +77,76 @@ def _one_range(
     return float(total(summed) / (coherent + 1e-300))
 
 
+class _Bank(NamedTuple):
+    """The waves that still matter at eight ranges, in single or double precision."""
+
+    live: NDArray[np.uint64]  # their numbers
+    exact: Floats  # their values, in slots
+    waves: NDArray[Any]  # the same over the root of their sum in power; then a slot for each depth
+    step: Complexes  # exp(−ik · stride) of every wave
+    advance: NDArray[Any]  # what carries each of `waves` on to the next eight ranges
+    amplitude: NDArray[Any]  # (tile, wave, depth in the tile), over the root of the wave's power
+
+
 @hot
-def _combine(
-    waves: NDArray[Any], live: NDArray[np.uint64], amplitude: NDArray[Any], sums: NDArray[Any]
-) -> None:
-    """Sum the live waves into one slot of `sums` a depth. `amplitude` is (tile, wave, depth)."""
-    for tile in range(len(amplitude)):
-        rows = amplitude[tile]
+def _refresh(
+    bank: _Bank, alive: int, k: Complexes, power: Floats, r: Lanes, stride: float, negligible: float
+) -> tuple[int, Lanes, float]:
+    """Work the waves out afresh at ranges `r`, and drop those that are negligible and fading.
+
+    Returns how many are left, the root of their sum in power, and the rate at which that decays.
+    """
+    summed, decay, inverse = spread(1e-300), spread(0.0), 1.0 / r
+    for i in range(alive):
+        m = bank.live[i]
+        wave = travel(r * k[m]) * math.sqrt(power[m])
+        stash(bank.exact, i, madd(wave * inverse, 0.125j / k[m], wave))
+        summed += square(wave)
+        decay -= square(wave) * k[m].imag
+    scale, rate, kept = root(summed), lane(decay / summed, 0), 0
+    growth = math.exp(min(rate * stride, 50.0))
+    for i in range(alive):
+        m, wave = bank.live[i], fetch(bank.exact, i, 1j) * (1.0 / scale)
+        if lane(square(wave), 0) >= negligible**2 or -k[m].imag < rate:
+            stash(bank.waves, kept, wave)
+            bank.live[kept] = m
+            bank.advance[kept] = bank.step[m] * growth
+            kept += 1
+    return kept, scale, rate
+
+
+@hot
+def _combine(bank: _Bank, alive: int) -> None:
+    """Sum the waves at each depth, and advance them."""
+    waves, sums = bank.waves, bank.live.size
+    for tile in range(len(bank.amplitude)):
+        rows = bank.amplitude[tile]
         a = b = c = d = like(fetch(waves, 0, 1j), 0.0)
-        for i in range(live.size):
-            wave, m = fetch(waves, i, 1j), live[i]
+        for i in range(alive):
+            wave, m = fetch(waves, i, 1j), bank.live[i]
             a, b = madd(wave, rows[m, 0], a), madd(wave, rows[m, 1], b)
             c, d = madd(wave, rows[m, 2], c), madd(wave, rows[m, 3], d)
-        stash(sums, tile * _TILE, a)
-        stash(sums, tile * _TILE + 1, b)
-        stash(sums, tile * _TILE + 2, c)
-        stash(sums, tile * _TILE + 3, d)
+        stash(waves, sums + tile * _TILE, a)
+        stash(waves, sums + tile * _TILE + 1, b)
+        stash(waves, sums + tile * _TILE + 2, c)
+        stash(waves, sums + tile * _TILE + 3, d)
+    for i in range(alive):
+        stash(waves, i, fetch(waves, i, 1j) * bank.advance[i])
 
 
 @hot
-def _deliver(sums: NDArray[Any], r: Lanes, scale: Lanes, offset: Floats, out: Complexes) -> Lanes:
-    """Add up to eight ranges of `sums` to `out`, with their spreading. Returns their power."""
-    coherent, spreading = spread(0.0), 1.0 / root(r)
+def _deliver(
+    bank: _Bank, r: Lanes, scale: Lanes, offset: Floats, buffer: Complexes, out: Complexes
+) -> Lanes:
+    """Add up to eight ranges of sums to `out`. Returns their power over the sum in power."""
+    coherent, spreading = spread(0.0), scale / root(r)
     for z in range(offset.size):
-        value = fetch(sums, z, 1j) * scale
+        value = fetch(bank.waves, bank.live.size + z, 1j) * spread(1.0)
         coherent += square(value)
-        value *= 1.0 / root(r + offset[z]) if offset[z] else spreading
-        for i in range(WIDTH):
-            if i < len(out):
-                out[i, z] += lane(value, i)
+        store(buffer, z * WIDTH, value * (scale / root(r + offset[z]) if offset[z] else spreading))
+    for i in range(np.uint64(min(WIDTH, len(out)))):
+        for at in range(np.uint64(offset.size)):
+            out[i, at] += buffer[at, i]
     return coherent
 
 
@@ -116,48 +159,45 @@ def _many_ranges(
     offset: Floats,
     negligible: float,
     out: Complexes,
-    kept: NDArray[Any],
+    waves: NDArray[Any],
     packed: NDArray[Any],
 ) -> float:
-    """The sum with the ranges in the lanes. `kept` and `packed` set its precision."""
-    count = packed.shape[1]
-    for m in range(count):
-        unit = 1 / math.sqrt(power[m] + 1e-300)
+    """The sum with the ranges in the lanes. `waves` and `packed` set its precision.
+
+    Along evenly spaced ranges a wave moves on by one factor, and is only now and then refreshed.
+    """
+    alive = packed.shape[1]
+    live, advance = np.empty(alive, np.uint64), np.empty(alive, packed.dtype)
+    step, least = np.zeros(power.size, np.complex128), math.inf
+    bank = _Bank(live, np.empty(alive * SLOT), waves, step, advance, packed)
+    for m in range(alive):
+        live[m], least, unit = m, min(least, k[m].real), 1 / math.sqrt(power[m] + 1e-300)
         for z in range(offset.size):
             packed[z // _TILE, m, z % _TILE] = amplitude[z, m] * unit
-    advance, correction = np.empty(power.size, np.complex128), np.empty(power.size, np.complex128)
-    stride = ranges[WIDTH] - ranges[0] if ranges.size > WIDTH else 0.0
-    for m in range(0, count, WIDTH):
-        store(correction, m, 0.125j / load(k, m))
-        store(advance, m, travel(load(k, m) * stride))
-    waves, live, block = np.empty(count * SLOT), np.empty(count, np.uint64), np.empty(WIDTH)
-    sums, strength = kept[count * SLOT :], np.empty(count)
-    expected, worst = spread(-1.0), 0.0
+    block, buffer = np.empty(WIDTH), np.empty((offset.size, WIDTH), np.complex128)
+    expected = scale = spread(-1.0)
+    worst = stride = fading = until = 0.0
     for first in range(0, ranges.size, WIDTH):
         for i in range(WIDTH):
             block[i] = ranges[min(first + i, ranges.size - 1)]
         r = load(block, 0)
-        regular = peak(square(r - expected)) < 1e-16  # then each wave moves on by one factor
-        expected = (expected if regular else r) + stride
-        summed = spread(1e-300)
-        for m in range(count):
-            if regular:
-                wave = fetch(waves, m, 1j) * advance[m]
-            else:
-                wave = travel(r * k[m]) * math.sqrt(power[m])
-            stash(waves, m, wave)
-            summed += square(wave)
-            strength[m] = lane(square(wave), 0) + lane(square(wave), WIDTH - 1)
-        scale, least, alive = root(summed), -peak(-summed) * negligible**2, 0
-        factor, near = 1.0 / scale, 1.0 / (scale * r)
-        for m in range(count):
-            if strength[m] > least:
-                stash(kept, alive, fetch(waves, m, 1j) * madd(near, correction[m], factor))
-                live[np.uint64(alive)] = m
-                alive += 1
-        _combine(kept, live[:alive], packed, sums)
-        coherent = _deliver(sums, r, scale, offset, out[first:])
-        worst = max(worst, peak(summed / (coherent + 1e-300)))
+        if block[0] > until or peak(square(r - expected)) > 1e-16:
+            if (
+                first + WIDTH < ranges.size
+                and abs(ranges[first + WIDTH] - block[0] - stride) > 1e-9
+            ):
+                stride = ranges[first + WIDTH] - block[0]
+                for m in range(0, step.size, WIDTH):
+                    store(step, m, travel(load(k, m) * stride))
+            alive, scale, rate = _refresh(bank, alive, k, power, r, stride, negligible)
+            expected, fading = r, math.exp(-rate * stride)
+            # Until then the Hankel function's second term, which isn't advanced, stays good.
+            drift = _STALE * 8 * max(least * block[0], FAR_FIELD) * block[0]
+            until = block[0] + min(_REFRESH * stride, drift, 3 / (abs(rate) + 1e-300))
+        _combine(bank, alive)
+        coherent = _deliver(bank, r, scale, offset, buffer, out[first:])
+        worst = max(worst, peak(1.0 / (coherent + 1e-300)))
+        expected, scale = expected + stride, scale * fading
     return worst
 
 

@@ -43,6 +43,7 @@ _DOWN, _UP, _MATRIX, _SLOPE = 0, 3, 6, 10
 _JOINED = 14
 
 _MAX_PHASE = 8.0  # of the series; a larger one is halved, and the result doubled back
+_BARRIER = 0.5  # e-foldings that a solution may decay by and still be trusted
 _GROWTH = 50.0  # e-foldings between rescalings
 _WILD = 500.0  # no mesh has a slab of this phase, so only a lane that has diverged asks for more
 _SERIES = np.array(
@@ -54,12 +55,15 @@ _SERIES = np.array(
 
 
 @inline
-def _eta(z: Lanes, phase: float) -> tuple[Lanes, Lanes, Lanes, Lanes, Lanes]:
-    """Ixaru's functions ξ = cosh √z, η₀ = sinh √z / √z, and η₁ to η₃, where |√z| ≤ `phase`."""
+def _eta(z: Lanes, phase: float, terms: float) -> tuple[Lanes, Lanes, Lanes, Lanes, Lanes]:
+    """Ixaru's functions ξ = cosh √z, η₀ = sinh √z / √z, and η₁ to η₃, where |√z| ≤ `phase`.
+
+    `terms` is the length of the series at zero phase: 5 gives ten digits, and 1.5 five.
+    """
     halvings = 0
     while phase > _MAX_PHASE:
         z, phase, halvings = z * 0.25, phase * 0.5, halvings + 1
-    last = int(5 + 1.6 * phase)
+    last = int(terms + 1.6 * phase)
     eta2, eta3 = like(z, _SERIES[last, 0]), like(z, _SERIES[last, 1])
     if is_complex(z):  # Goertzel's recurrence takes half the work of complex Horner
         twice, modulus = 2.0 * like(spread(0.0), z), square(z)
@@ -113,50 +117,82 @@ def _grow(power: Lanes) -> Lanes:
     return two_to(larger(power, -500.0))
 
 
-@hot
-def shoot(grid: Mesh, x: Lanes, gamma: Lanes, slopes: bool) -> None:
-    """Fill the work array with both solutions; with `slopes`, with what `splice` needs too."""
-    work = grid.work
+@inline
+def _cross(
+    work: Any, at: int, slab: Any, z: Lanes, etas: Any, shape: Any, slopes: bool
+) -> tuple[Lanes, Lanes, Lanes, Lanes]:
+    """Keep and return the matrix that takes (u, p) across a slab; with `slopes`, its derivative."""
+    (xi, eta0, eta1, eta2, eta3), (tilt, bend, second) = etas, shape
+    if slopes:  # dηₘ/dz = ηₘ₊₁ / 2
+        half = slab.thickness**2 / 2
+        even, odd = madd(eta3, -second, eta0) * half, eta2 * (tilt * half)
+        lower = madd(eta1 - 3.0 * eta2, bend, madd(eta2 + 7.0 * eta3, -second, xi + eta0))
+        stash(work, at + _SLOPE, even - odd)
+        stash(work, at + _SLOPE + 1, madd(eta3, -bend, eta1) * (slab.mass * half))
+        stash(work, at + _SLOPE + 2, lower * (slab.lightness * half))
+        stash(work, at + _SLOPE + 3, even + odd)
+    even, odd = madd(eta2, -second, xi), eta1 * tilt
+    a, d = even - odd, even + odd
+    b = madd(eta3, -second, madd(eta2, -bend, eta0)) * slab.mass
+    c = madd(z, madd(eta2, bend, eta0), (eta1 + 7.0 * eta2) * -second) * slab.lightness
+    stash(work, at + _MATRIX, a)
+    stash(work, at + _MATRIX + 1, b)
+    stash(work, at + _MATRIX + 2, c)
+    stash(work, at + _MATRIX + 3, d)
+    return a, b, c, d
+
+
+@inline
+def extent(x: Lanes) -> tuple[float, float, float]:
+    """The highest and lowest real part of the lanes, and their largest imaginary part."""
     real = like(spread(0.0), x)
-    high, low, aside = peak(real), -peak(-real), max(peak(size(x - real)), 0.0)
+    return peak(real), -peak(-real), max(peak(size(x - real)), 0.0)
+
+
+@inline
+def _phase(slab: Any, bounds: tuple[float, float, float]) -> float:
+    high, low, aside = bounds
+    reach = max(high - slab.mean.real, slab.mean.real - low) + aside + abs(slab.mean.imag)
+    return math.sqrt(min(max(reach * slab.thickness**2, 0.0), _WILD**2))
+
+
+@hot
+def shoot(grid: Mesh, x: Lanes, gamma: Lanes, slopes: bool) -> bool:
+    """Fill the work array with both solutions; with `slopes`, with what `splice` needs too.
+
+    With `slopes`, if the solution from the surface is stable all the way, the other is left at the
+    last node. Returns whether that was so.
+    """
+    work, bounds, barrier = grid.work, extent(x), 0.0
     u, p, scale = _keep(work, _DOWN, like(x, 0.0), like(x, 1.0), spread(0.0), False)
     growth = 0.0
     for j in range(grid.slabs.size):
         slab, at = grid.slabs[j], j * SLOTS_A_NODE
-        h2 = slab.thickness**2
-        z = (x - like(x, slab.mean)) * h2
-        reach = max(high - slab.mean.real, slab.mean.real - low) + aside + abs(slab.mean.imag)
-        phase = math.sqrt(min(max(reach * h2, 0.0), _WILD**2))
+        z, phase = (x - like(x, slab.mean)) * slab.thickness**2, _phase(slab, bounds)
+        if bounds[0] > slab.mean.real or abs(slab.mean.imag) > 1e-4 * slab.mean.real:
+            barrier += phase
         growth += phase + 1
         slab.rescale = growth > _GROWTH
         growth *= growth <= _GROWTH
-        xi, eta0, eta1, eta2, eta3 = _eta(z, phase)
-        tilt, bend, second = like(x, slab.tilt), like(x, slab.bend), like(x, slab.second)
-        mass, lightness = slab.mass, slab.lightness
-        even, odd = xi - second * eta2, tilt * eta1
-        bent = bend * eta2
-        a, d = even - odd, even + odd
-        b = (eta0 - bent - second * eta3) * mass
-        c = (z * (eta0 + bent) - second * (eta1 + 7.0 * eta2)) * lightness
-        for i, entry in enumerate((a, b, c, d)):
-            stash(work, at + _MATRIX + i, entry)
+        etas = _eta(z, phase, 5.0)
+        if is_complex(x) and slab.tilt.imag:
+            tilt, bend, second = like(x, slab.tilt), like(x, slab.bend), like(x, slab.second)
+            a, b, c, d = _cross(work, at, slab, z, etas, (tilt, bend, second), slopes)
+        else:
+            reals = slab.tilt.real, slab.bend.real, slab.second.real
+            a, b, c, d = _cross(work, at, slab, z, etas, reals, slopes)
         u, p = madd(a, u, b * p), madd(c, u, d * p)
         u, p, scale = _keep(work, at + SLOTS_A_NODE + _DOWN, u, p, scale, slab.rescale)
-        if slopes:  # dηₘ/dz = ηₘ₊₁ / 2
-            h2 *= 0.5
-            even, odd = eta0 - second * eta3, tilt * eta2
-            lower = xi + eta0 + bend * (eta1 - 3.0 * eta2) - second * (eta2 + 7.0 * eta3)
-            stash(work, at + _SLOPE, (even - odd) * h2)
-            stash(work, at + _SLOPE + 1, (eta1 - bend * eta3) * (mass * h2))
-            stash(work, at + _SLOPE + 2, lower * (lightness * h2))
-            stash(work, at + _SLOPE + 3, (even + odd) * h2)
     at = grid.slabs.size * SLOTS_A_NODE
     u, p, scale = _keep(work, at + _UP, like(x, grid.base_density), -gamma, spread(0.0), True)
+    if slopes and barrier < _BARRIER:
+        return True
     for j in range(grid.slabs.size - 1, -1, -1):
         at = j * SLOTS_A_NODE
         a, b, c, d = _matrix(work, at + _MATRIX, x)
         u, p = madd(-b, p, d * u), madd(-c, u, a * p)
         u, p, scale = _keep(work, at + _UP, u, p, scale, grid.slabs[j].rescale)
+    return False
 
 
 @hot
@@ -199,13 +235,14 @@ def _best_node(grid: Mesh, x: Lanes, top: float) -> Lanes:
 
 
 @hot
-def splice(grid: Mesh, x: Lanes, top: float) -> tuple[Lanes, Lanes, Lanes]:
-    """After `shoot`: join the two solutions into one, for `joined` to read.
+def splice(grid: Mesh, x: Lanes, top: float, stable: bool) -> tuple[Lanes, Lanes, Lanes]:
+    """After `shoot`, which says if it was `stable`: join the two solutions into one.
 
     Returns u times the jump in p at the joint, which is zero at an eigenvalue; ∫u²/ρ dz above the
     half-space; and the same integral weighted by the imaginary part of ω²/c².
     """
-    work, node = grid.work, _best_node(grid, x, top)
+    work = grid.work
+    node = spread(float(grid.slabs.size)) if stable else _best_node(grid, x, top)
     spare = grid.slabs.size * SLOTS_A_NODE + _MATRIX  # the last node has no slab
     for i in range(WIDTH):
         start = int(lane(node, i)) * SLOTS_A_NODE * SLOT + i
@@ -224,13 +261,15 @@ def splice(grid: Mesh, x: Lanes, top: float) -> tuple[Lanes, Lanes, Lanes]:
     norm = loss = like(x, 0.0)
     for j in range(grid.slabs.size + 1):
         at = j * SLOTS_A_NODE
-        below = node < j
-        a, b, scale = _state(work, at + _DOWN, x)
-        c, d, other = _state(work, at + _UP, x)
-        factor = where(below, match, unit) * _grow(
-            where(below, other - up_scale, scale - down_scale)
-        )
-        v, q = where(below, c, a) * factor, where(below, d, b) * factor
+        v, q, scale = _state(work, at + _DOWN, x)
+        if stable:
+            real = unit * _grow(scale - down_scale)
+            v, q = v * real, q * real
+        else:
+            below, (a, b, other) = node < j, _state(work, at + _UP, x)
+            power = where(below, other - up_scale, scale - down_scale)
+            factor = where(below, match, unit) * _grow(power)
+            v, q = where(below, a, v) * factor, where(below, b, q) * factor
         stash(work, at + _JOINED, v)
         stash(work, at + _JOINED + 1, q)
         if j:  # (u ∂p/∂x − p ∂u/∂x)′ = u²/ρ
@@ -247,6 +286,17 @@ def joined(grid: Mesh, node: int, model: Lanes) -> tuple[Lanes, Lanes]:
     """After `splice`: u and p at a node."""
     at = node * SLOTS_A_NODE + _JOINED
     return fetch(grid.work, at, model), fetch(grid.work, at + 1, model)
+
+
+@inline
+def at_stop(grid: Mesh, stop: int, x: Lanes, bounds: tuple[float, float, float]) -> Lanes:
+    """After `splice`: u at a stop. `bounds` is the `extent` of x."""
+    u, p = joined(grid, grid.nodes[stop], x)
+    spur = grid.spurs[stop]
+    if spur.thickness == 0:
+        return u
+    xi, eta0, eta1, _, _ = _eta((x - spur.mean) * spur.thickness**2, _phase(spur, bounds), 1.5)
+    return madd(madd(eta1, -spur.tilt.real, xi), u, eta0 * p * spur.mass)
 
 
 @inline

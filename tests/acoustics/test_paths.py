@@ -58,7 +58,7 @@ def test_changing_water_couples_as_in_the_parabolic_equation(reference, change):
         changed = replace(ocean, internal_waves=InternalWaves(4, seed=1))
     field = green(changed, **grid, engine="coupled")
     correlation, level = agreement(field, green(changed, **grid, engine="parabolic"))
-    assert correlation > 0.995 and level < 0.15
+    assert correlation > 0.999 and level < 0.1
     assert agreement(field, green(ocean, **grid))[0] < 0.9
 
 
