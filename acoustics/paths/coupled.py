@@ -122,7 +122,7 @@ def coupled_field(
     ocean: Ocean, request: Request, couple: bool = True
 ) -> tuple[Complexes, NDArray[np.bool_]]:
     """The field over (frequency, range, depth), and the frequencies at which the method holds."""
-    _, bottoms = relief(ocean, request.farthest)
+    ranges, bottoms = relief(ocean, request.farthest)
     slope = steepest_slope(ocean, request.farthest)
     # An offset only advances each mode's phase, as if the bottom were level across it. This is
     # the share of the power that meets the bottom there and comes back out of phase.
@@ -131,7 +131,8 @@ def coupled_field(
     limit = MAX_LAYERED_SLOPE if ocean.seabed.layers else MAX_SLOPE
     if slope > limit or skipped > 0.02 or not bottoms.max() < MAX_DEPTH_RATIO * bottoms.min():
         return np.zeros(request.shape, complex), np.zeros(request.frequency.size, bool)
-    near = min(request.nearest, bottoms.min() * _REACH)
+    rough = math.sqrt(np.sum(np.diff(bottoms) ** 2 / np.diff(ranges)) / ranges[-1])  # RMS slope
+    near = min(request.nearest, bottoms.min() * min(_REACH, 0.2 / (rough + 1e-12)))
     near *= (bottoms.min() / bottoms.max()) ** 3  # a mode's loss falls as the cube of the depth
     profile = ocean.profile_at(request.farthest / 2)
     size = request.frequency.size

@@ -278,6 +278,12 @@ def splice(grid: Mesh, x: Lanes, top: float, stable: bool) -> tuple[Lanes, Lanes
             norm += share
             loss += share * grid.slabs[j - 1].mean.imag
         u, p = v, q
+    # The last node always meets the half-space's condition, even when it is the joint.
+    at = grid.slabs.size * SLOTS_A_NODE
+    v, q, scale = _state(work, at + _UP, x)
+    factor = match * _grow(scale - up_scale)
+    stash(work, at + _JOINED, v * factor)
+    stash(work, at + _JOINED + 1, q * factor)
     return mismatch, norm, loss
 
 
