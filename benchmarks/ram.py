@@ -35,7 +35,7 @@ def ram(draw, frequencies, depths, grid):
             np.full((3, 1), seabed.speed), np.full((3, 1), seabed.density),
             np.array([[seabed.attenuation], [seabed.attenuation], [10.0]]),
             np.column_stack([ocean.bottom.range, ocean.bottom.depth]),
-            rmax=reach, dr=reach / (steps := round(reach / (grid[0] * wavelength))),
+            rmax=reach + 1e-6, dr=reach / (steps := round(reach / (grid[0] * wavelength))),
             dz=grid[1] * wavelength, np=grid[2], ndr=steps, lyrw=1,
         ).run()  # fmt: skip
         rows.append(np.interp(depths, result["Depths"], result["CP Grid"][:, -1]).conj())

@@ -11,6 +11,7 @@ from seaduct.acoustics.paths.ladder import ZONE, Ladder, Site, build, shapes
 from seaduct.acoustics.paths.march import Route, in_slots, march, sum_modes, wavenumbers
 from seaduct.acoustics.paths.medium import relief, speed, steepest_slope, water_changes
 from seaduct.acoustics.request import Request
+from seaduct.acoustics.simd import WIDTH
 from seaduct.acoustics.waveguide.column import END_SPEED, SPEED, stops
 from seaduct.acoustics.waveguide.series import MODE_SUM
 
@@ -91,7 +92,7 @@ def _group(site: Site, request: Request, couple: bool) -> tuple[Complexes, NDArr
     if not valid.any():
         return field, valid
     ladder.counts[~valid] = 0
-    points = (3 * int(ladder.counts.max()) // 2 + 40) * water_changes(ocean)
+    points = (3 * int(ladder.counts.max()) // (2 * WIDTH) + 5) * WIDTH * water_changes(ocean)
     route = _route(site, _stride(site, ladder), request, points, couple)
     if points:
         # The screen is first order in the change of speed; this is the phase that it misses.
@@ -105,7 +106,7 @@ def _group(site: Site, request: Request, couple: bool) -> tuple[Complexes, NDArr
 
     _, source = _shapes(site, ladder, bottoms[0], np.array([request.source_depth]))
     amplitude = np.zeros((request.range.size, *source[:, 0].shape), complex)
-    nothing = np.empty((0, 0))
+    nothing = np.empty((0, 2, 0), np.float32)
     for f in np.flatnonzero(valid):
         shape = np.array([in_slots(psi[f], k[f]) for k, psi in zones]) if zones else nothing
         omega = 2 * math.pi * site.frequency[f]

@@ -152,52 +152,54 @@ def _entry(slots: Singles, at: int) -> complex:
     return complex(slots[np.uint64(at)], slots[np.uint64(at + WIDTH)])
 
 
+@inline
+def _product(matrix: Singles, row: int, vector: Singles, start: int, end: int) -> Lanes:
+    """Eight rows of a matrix, from slot `row`, times a vector in slots. Columns go by fours."""
+    one = two = three = four = like(fetch(matrix, 0, 1j), 0.0)
+    for n in range(start, end, 4):
+        at = n // WIDTH * WIDTH + n
+        one = madd(fetch(matrix, row + n, 1j), _entry(vector, at), one)
+        two = madd(fetch(matrix, row + n + 1, 1j), _entry(vector, at + 1), two)
+        three = madd(fetch(matrix, row + n + 2, 1j), _entry(vector, at + 2), three)
+        four = madd(fetch(matrix, row + n + 3, 1j), _entry(vector, at + 3), four)
+    return one + two + (three + four)
+
+
 @hot
 def _couple(
-    matrix: Singles,
-    band: NDArray[np.int64],
-    a: Singles,
-    live: int,
-    drop: float,
-    out: Complexes,
+    matrix: Singles, band: NDArray[np.int64], a: Singles, live: int, drop: float, out: Complexes
 ) -> None:
     """out = drop · C a, over the first `live` modes. `a` is in slots."""
     for block in range((live + WIDTH - 1) // WIDTH):
-        row, start = block * out.size, band[block, 0]
         end = min(band[block, 1], live) if drop else 0
-        one = two = three = four = like(fetch(matrix, 0, 1j), 0.0)
-        for n in range(start, end, 4):  # a band is whole fours
-            at = n // WIDTH * WIDTH + n
-            one = madd(fetch(matrix, row + n, 1j), _entry(a, at), one)
-            two = madd(fetch(matrix, row + n + 1, 1j), _entry(a, at + 1), two)
-            three = madd(fetch(matrix, row + n + 2, 1j), _entry(a, at + 2), three)
-            four = madd(fetch(matrix, row + n + 3, 1j), _entry(a, at + 3), four)
-        store(out, block * WIDTH, (one + two + (three + four)) * spread(drop))
+        coupled = _product(matrix, block * out.size, a, band[block, 0], end)
+        store(out, block * WIDTH, coupled * spread(drop))
 
 
 @hot
 def _scatter(
-    shape: Floats, screen: Floats, factor: complex, a: Complexes, live: int, out: Complexes
+    shape: Singles,
+    screen: Floats,
+    factor: complex,
+    a: Singles,
+    live: int,
+    field: Singles,
+    out: Complexes,
 ) -> None:
-    """out += factor · Ψᵀ screen Ψ a. `shape` holds ψ/√k in slots (depth, eight modes)."""
-    blocks = a.size // WIDTH
-    for z in range(screen.size):
-        field = spread(0j)
-        for block in range((live + WIDTH - 1) // WIDTH):
-            field = madd(fetch(shape, z * blocks + block, 1j), load(a, block * WIDTH), field)
-        weight = total(field) * (factor * screen[z])
-        for block in range((live + WIDTH - 1) // WIDTH):
-            scattered = fetch(shape, z * blocks + block, 1j) * weight
-            store(out, block * WIDTH, load(out, block * WIDTH) + scattered)
+    """out += factor · Ψᵀ screen Ψ a, where `shape` is Ψ from `in_slots`. `field` is work space."""
+    for z in range(0, screen.size, WIDTH):
+        pressure = _product(shape[0], z // WIDTH * out.size, a, 0, live)
+        stash(field, z // WIDTH, pressure * load(screen, z))
+    for first in range(0, live, WIDTH):
+        scattered = _product(shape[1], first // WIDTH * screen.size, field, 0, screen.size)
+        store(out, first, load(out, first) + scattered * spread(factor))
 
 
-@kernel
-def in_slots(shape: Complexes, k: Complexes) -> Floats:
-    """ψ (depth, mode) over √k, in the slots that `march` reads."""
-    result = np.empty(shape.size // WIDTH * SLOT)
-    for at in range(0, shape.size, WIDTH):
-        stash(result, at // WIDTH, load(shape, at) / right_root(load(k, at % k.size)))
-    return result
+def in_slots(shape: Complexes, k: Complexes) -> Singles:
+    """ψ (depth, mode) over √k, and its transpose, each in slots (eight rows, column)."""
+    scaled = (shape / np.sqrt(k)).astype(np.complex64)
+    blocks = (item.reshape(-1, WIDTH, item.shape[1]).swapaxes(1, 2) for item in (scaled, scaled.T))
+    return np.array([np.stack((item.real, item.imag), axis=2).ravel() for item in blocks])
 
 
 @hot
@@ -206,12 +208,12 @@ def _march(
     f: int,
     omega: float,
     route: Route,
-    shape: Floats,
+    shape: Singles,
     a: Complexes,
     out: Complexes,
-    work: tuple[Singles, NDArray[np.int64], NDArray[np.int64], Complexes, Singles],
+    work: tuple[Singles, NDArray[np.int64], NDArray[np.int64], Complexes, Singles, Singles],
 ) -> None:
-    matrices, held, bands, buffers, narrow = work
+    matrices, held, bands, buffers, narrow, field = work
     room, local, half, term, following = a.size, buffers[3:], buffers[0], buffers[1], buffers[2]
     awake = room
     for step in range(route.length.size):
@@ -244,7 +246,7 @@ def _march(
             _couple(matrix, band, narrow, live, drop * unit / order, following)
             if route.screen.size:
                 factor, screen = -1j * omega**2 * length / order, route.screen[step]
-                _scatter(shape[zone], screen, factor, source, live, following)
+                _scatter(shape[zone], screen, factor * unit, narrow, live, field, following)
             term, following, added = following, term, spread(0.0)
             for first in range(0, live, WIDTH):
                 store(b, first, load(b, first) + load(term, first))
@@ -257,7 +259,7 @@ def _march(
 
 @kernel
 def march(
-    ladder: Ladder, f: int, omega: float, route: Route, shape: Floats, a: Complexes
+    ladder: Ladder, f: int, omega: float, route: Route, shape: Singles, a: Complexes
 ) -> Complexes:
     """Carry amplitudes `a` at frequency `f` along the route, and return them over (range, mode).
 
@@ -270,6 +272,7 @@ def march(
         np.zeros((_KEPT, blocks, 2), np.int64),
         np.zeros((8, a.size), np.complex128),
         np.zeros(blocks * SLOT, np.float32),
+        np.empty(2 * route.screen.shape[1], np.float32),
     )
     out = np.empty((route.receiver[-1] + 1, a.size), np.complex128)
     _march(ladder, f, omega, route, shape, a, out, work)

@@ -122,6 +122,8 @@ def _pin(
                 trial[i + 1] = (low + high) / 2 if low > -math.inf else down
         if settled:
             break
+    else:
+        norm = spread(math.nan)  # so that none of these roots is trusted
     return x, gamma, mismatch, norm, loss
 
 
