@@ -96,7 +96,9 @@ def _check_bottom(scenario: Scenario, bottom: BottomExtremes, farthest: float) -
         raise InputError(f"{bottom.keys} can reach {bottom.deepest:g} m, past {MAX_DEPTH:g} m")
     shallowest = bottom.receiver if scenario.chart else bottom.between
     if shallowest < 0.1 and (scenario.array or scenario.pair or not scenario.floor.stated):
-        raise InputError(f"{bottom.keys} can leave no water: a depth of {shallowest:.4g} m")
+        uneven = farthest and (scenario.floor.stated or shallowest < bottom.receiver)
+        where = f" within the {farthest:g} m of source.range" if uneven else ""
+        raise InputError(f"{bottom.keys} can leave no water{where}: a depth of {shallowest:.4g} m")
     steps = RELIEF_STEPS * farthest / ocean.relief_length.support[0]
     if ocean.bottom_relief.support[1] and steps > MAX_PATH_POINTS:
         raise InputError(

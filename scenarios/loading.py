@@ -19,6 +19,7 @@ from seaduct.scenarios.messages import explained, require_known
 from seaduct.scenarios.overrides import Overrides, apply, parsed
 from seaduct.scenarios.profiles import Profiles, reading, rows
 from seaduct.scenarios.readers import read_bty, read_env
+from seaduct.scenarios.readers.notes import held
 from seaduct.scenarios.scenario import Scenario
 from seaduct.scenarios.schema import VERSION, Tables
 from seaduct.scenarios.toolbox import case_tables, ocean_table
@@ -55,6 +56,7 @@ def _read(path: Path) -> dict[str, Any]:
         raise InputError(f"{path} is not a TOML scenario: {error}") from None
 
 
+@held()
 def load(scenario: ScenarioLike, overrides: Overrides = None) -> Scenario:
     """Read and check a scenario.
 

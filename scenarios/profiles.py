@@ -1,7 +1,6 @@
 """Put the casts that a scenario names in place as rows, and make every profile reach the bottom."""
 
 import glob
-import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -14,10 +13,11 @@ from seaduct.acoustics import InputError, SoundSpeed
 from seaduct.scenarios.eofs import decompose
 from seaduct.scenarios.messages import explained
 from seaduct.scenarios.readers import extend_profile, read_cast, read_casts
+from seaduct.scenarios.readers.notes import logger
 from seaduct.scenarios.schema import CastOptions
 from seaduct.scenarios.water import Columns
 
-log = logging.getLogger(__name__)
+log = logger(__name__)
 
 
 @contextmanager

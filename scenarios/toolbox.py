@@ -1,7 +1,6 @@
 """An Acoustics Toolbox case as the tables of a scenario."""
 
 import dataclasses
-import logging
 from pathlib import Path
 from typing import Any
 
@@ -12,8 +11,9 @@ from seaduct.acoustics.checks import Floats
 from seaduct.scenarios.fields import written
 from seaduct.scenarios.profiles import rows
 from seaduct.scenarios.readers import read_env
+from seaduct.scenarios.readers.notes import logger
 
-log = logging.getLogger(__name__)
+log = logger(__name__)
 
 
 def ocean_table(ocean: Ocean) -> dict[str, Any]:

@@ -7,8 +7,9 @@ from numpy.typing import ArrayLike
 
 from seaduct.acoustics.checks import Floats
 from seaduct.acoustics.ocean import SoundSpeed
+from seaduct.scenarios.readers.notes import logger
 
-log = logging.getLogger(__name__)
+log = logger(__name__)
 
 STEP = 500.0
 """The spacing (m) of added points, which follows the curve of `compression` to 0.01 m/s."""

@@ -162,3 +162,11 @@ def test_the_manual_names_every_key():
     )
     keys = [key for key in known_keys() if not key.startswith("pair.")]
     assert [key for key in keys if key.rpartition(".")[2] not in manual] == []
+
+
+def test_an_error_stands_alone_and_a_good_scenario_tells_what_it_changed(caplog):
+    with pytest.raises(InputError, match=r"source\.depth"):
+        load("savex", ["ocean.bottom=300", "source.depth=400"])
+    assert not caplog.messages
+    load("savex", "ocean.bottom=300")
+    assert "Extended the profile" in caplog.text

@@ -77,3 +77,12 @@ def test_every_public_case_that_can_be_read_is_a_scenario_of_the_same_ocean(shar
         assert (found.profile, found.absorption) == (ocean.profile, ocean.absorption)
         loaded += 1
     assert loaded > 5
+
+
+def test_a_bathymetry_is_no_profile_and_its_shore_limits_the_range(tmp_path):
+    path = tmp_path / "wedge.bty"
+    path.write_text("'LL'\n2\n0 200 1700 0 1.5 0.5 0\n4 0 1700 0 1.5 0.5 0\n")
+    with pytest.raises(InputError, match=r"ocean\.profile: .* not a cast"):
+        load("savex", {"ocean.profile": str(path)})
+    with pytest.raises(InputError, match=r"no water within the 9000 m of source\.range"):
+        load("savex", {"ocean.bottom": str(path)})

@@ -1,6 +1,5 @@
 """A file of any maker as a clean sound-speed profile."""
 
-import logging
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -21,12 +20,13 @@ from seaduct.scenarios.readers.casts.sippican import read_sippican
 from seaduct.scenarios.readers.casts.sounders import read_caris, read_kongsberg
 from seaduct.scenarios.readers.casts.valeport import read_valeport
 from seaduct.scenarios.readers.extension import extend_profile
+from seaduct.scenarios.readers.notes import logger
 from seaduct.scenarios.readers.saving import write_table
 from seaduct.scenarios.readers.text import FilePath, existing, read_text, starts_with
 from seaduct.scenarios.readers.thinning import thin
 from seaduct.scenarios.readers.toolbox.case import read_env
 
-log = logging.getLogger(__name__)
+log = logger(__name__)
 
 TOLERANCE = 0.05
 """The most (m/s) that thinning changes a profile by default."""
@@ -78,7 +78,7 @@ def _toolbox_samples(path: Path) -> list[Samples]:
 
 
 def read_samples(path: FilePath, columns: Sequence[str] | None = None) -> list[Samples]:
-    """Each cast in a file as it was saved. But for .env, the content tells the format."""
+    """Each cast in a file as it was saved. But for Toolbox files, the content tells the format."""
     path = existing(path)
     if netcdf.is_netcdf(path):
         return read_argo(path)
@@ -86,6 +86,8 @@ def read_samples(path: FilePath, columns: Sequence[str] | None = None) -> list[S
         return read_rbr(path)
     if path.suffix.lower() == ".env":
         return _toolbox_samples(path)
+    if path.suffix.lower() == ".bty":  # its long form has columns that pass for a profile
+        raise InputError(f"{path} is a Toolbox bathymetry, not a cast; give it as ocean.bottom")
     text = read_text(path)
     for signature, reader in _SIGNATURES.items():
         if re.search(rf"(?im)^[ \t]*(?:{signature})", text[:20_000]):

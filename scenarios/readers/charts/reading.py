@@ -1,6 +1,5 @@
 """Read the part of a chart that is needed, the right way up."""
 
-import logging
 import math
 from collections.abc import Sequence
 from pathlib import Path
@@ -15,9 +14,10 @@ from seaduct.scenarios.readers.charts.cf import open_cf
 from seaduct.scenarios.readers.charts.chart import DEGREE, Chart, wrap
 from seaduct.scenarios.readers.charts.esri import open_esri
 from seaduct.scenarios.readers.charts.grid import Grid, Indices, Positive
+from seaduct.scenarios.readers.notes import logger
 from seaduct.scenarios.readers.text import FilePath, existing
 
-log = logging.getLogger(__name__)
+log = logger(__name__)
 
 MAX_CELLS = 100_000_000
 SUFFIXES = (".nc", ".nc4", ".cdf", ".grd", ".asc")

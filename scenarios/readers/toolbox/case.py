@@ -1,6 +1,5 @@
 """A .env file, with the .bty, .ssp and .flp files beside it, as an ocean and a geometry."""
 
-import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -11,6 +10,7 @@ import numpy as np
 from seaduct.acoustics.checks import Floats
 from seaduct.acoustics.errors import InputError
 from seaduct.acoustics.ocean import Bathymetry, Ocean, Seabed, Section, SoundSpeed
+from seaduct.scenarios.readers.notes import logger
 from seaduct.scenarios.readers.text import FilePath
 from seaduct.scenarios.readers.toolbox.environment import (
     DEPTH,
@@ -23,7 +23,7 @@ from seaduct.scenarios.readers.toolbox.environment import (
 from seaduct.scenarios.readers.toolbox.media import halfspace, level_ocean
 from seaduct.scenarios.readers.toolbox.records import Records
 
-log = logging.getLogger(__name__)
+log = logger(__name__)
 
 OPAQUE = 20.0
 """A last layer that takes this many dB from sound going down and back hides its own thickness."""

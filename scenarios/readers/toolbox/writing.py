@@ -1,6 +1,5 @@
 """Write an ocean as Toolbox input, so that KRAKEN or BELLHOP can check our results."""
 
-import logging
 from collections.abc import Iterable
 from contextlib import ExitStack
 from dataclasses import replace
@@ -14,10 +13,11 @@ from seaduct.acoustics.checks import Floats
 from seaduct.acoustics.errors import InputError, UnsupportedError
 from seaduct.acoustics.ocean import Absorption, Bathymetry, Layer, Ocean, Section, SoundSpeed
 from seaduct.acoustics.request import Request, checked
+from seaduct.scenarios.readers.notes import logger
 from seaduct.scenarios.readers.saving import replacing
 from seaduct.scenarios.readers.text import FilePath
 
-log = logging.getLogger(__name__)
+log = logger(__name__)
 
 Program = Literal["kraken", "bellhop"]
 
