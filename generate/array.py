@@ -1,6 +1,7 @@
 """Simulated spectra on a vertical array: pressure = Green's function × source + noise."""
 
 import math
+from functools import cached_property
 
 import numpy as np
 
@@ -14,6 +15,9 @@ from seaduct.scenarios import Draw, Scenario
 from seaduct.scenarios.streams import generator
 
 MAX_SAMPLE_VALUES = 20_000_000
+# The solver may refuse this many of a scenario's trial draws, and its samples still be replaced.
+_RARE, _TRIALS = 2, 50
+_MAX_REFUSALS = 20
 _BLOCK_VALUES = 250_000
 _BLOCK_SAMPLES = 100
 _LEAST_BLOCKS = 16  # so that a few slow samples still spread over workers, and can be resumed
@@ -27,7 +31,10 @@ class ArraySimulator:
         if not scenario.array:
             raise InputError("array is missing; a dataset needs [array] or [pair]")
         if not scenario.source:
-            raise InputError("source.range is missing; a dataset needs it, and source.depth")
+            raise InputError(
+                "source.range is missing; a dataset needs it, and source.depth. Add them under "
+                "[source], or as in --set source.range=5000"
+            )
         if not signal.frequencies:
             raise InputError("signal.frequencies is missing; an array's dataset needs them")
         self.scenario, self.seed, self.source = scenario, seed, scenario.source
@@ -46,15 +53,45 @@ class ArraySimulator:
 
     def __call__(self, start: int, count: int) -> Block:
         """The variables of `count` samples from index `start`."""
-        draws = list(self.scenario.draws(count, self.seed, start))
+        drawn = list(self.scenario.draws(count, self.seed, start))
         pressure = np.empty((count, *self.shape), np.complex64)
         sent = np.empty((count, *self.shape[:2]), np.complex64)
         # Solving all the fields before the rest keeps each stage's code in the processor's cache.
-        fields = [self._field(index, draw) for index, draw in enumerate(draws, start)]
-        for row, (draw, (field, _)) in enumerate(zip(draws, fields, strict=True)):
+        answers = [self._answered(index, draw) for index, draw in enumerate(drawn, start)]
+        draws, fields, engines, refusals = zip(*answers, strict=True)
+        for row, (draw, field) in enumerate(zip(draws, fields, strict=True)):
             sent[row], pressure[row] = self._heard(start + row, draw, field)
-        about = labels(self.scenario, draws) | {"engine": np.array([name for _, name in fields])}
+        about = labels(self.scenario, draws)
+        about |= {"engine": np.array(engines), "refusals": np.array(refusals)}
         return {"pressure": pressure, "source_spectrum": sent, **about}
+
+    def _answered(self, index: int, draw: Draw) -> tuple[Draw, Complexes, str, int]:
+        """A draw that the solver answers, its field and engine, and how many it refused first."""
+        refusals = 0
+        while True:
+            try:
+                return draw, *self._field(index, draw), refusals
+            except UnsupportedError:
+                refusals += 1
+                if refusals > _MAX_REFUSALS or not self._rarely_refused:
+                    raise
+            draw = self.scenario.spare(self.seed, index, refusals)
+
+    @cached_property
+    def _rarely_refused(self) -> bool:
+        """Whether replacing the refused draws leaves the labels spread nearly as stated.
+
+        The trial draws are the same for every seed, so all workers and all runs agree.
+        """
+        refused = 0
+        for index in range(_TRIALS):
+            try:
+                self._field(index, self.scenario.spare(0, index, 0))
+            except UnsupportedError:
+                refused += 1
+                if refused > _RARE:
+                    return False
+        return True
 
     def _field(self, index: int, draw: Draw) -> tuple[Complexes, str]:
         values = draw.values

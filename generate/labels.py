@@ -54,11 +54,13 @@ def labels(scenario: Scenario, draws: Sequence[Draw]) -> Block:
 
 
 def summary(blocks: Iterable[Block]) -> dict[str, Any]:
-    """Attributes that say which engines answered, and what share of paths was drawn again."""
+    """Attributes that say which engines answered, and what shares were drawn again."""
     engines: Counter[str] = Counter()
     redraws: list[int] = []
+    refusals = 0
     for block in blocks:
         engines.update(block["engine"].tolist())
+        refusals += int(block["refusals"].sum())
         if "redraws" in block:
             redraws.append(int(block["redraws"].sum()))
     attrs: dict[str, Any] = {"engine": ", ".join(name for name, _ in engines.most_common())}
@@ -66,4 +68,7 @@ def summary(blocks: Iterable[Block]) -> dict[str, Any]:
     if redraws:
         attrs["redrawn_share"] = share = sum(redraws) / (sum(redraws) + engines.total())
         log.info(f"{share:.1%} of paths left the chart or met land, and were drawn again.")
+    if refusals:
+        attrs["refused_share"] = share = refusals / (refusals + engines.total())
+        log.warning(f"The solver refused {refusals:,} draws ({share:.2%}), which were replaced.")
     return attrs

@@ -121,14 +121,27 @@ class Scenario:
         A sample with no open path is drawn again, whole, and counts that in `redraws`.
         """
         for index, values in enumerate(self.rows(count, seed, start), start):
-            redraws = 0
-            while (path := self.open_path(values)) is None:
-                redraws += 1
-                if redraws > MAX_REDRAWS:
-                    raise InputError(f"source.range found no open water in {MAX_REDRAWS:,} draws")
-                for key, item in self.uncertain.items():
-                    values[key] = float(item.draw(generator(seed, f"{key} {redraws}", index)))
-            yield Draw(values, self._ocean(values, path), path, redraws)
+            yield self._open_draw(values, seed, index, "")
+
+    def spare(self, seed: int, index: int, turn: int) -> Draw:
+        """Another draw to stand in for sample `index`, a different one at each `turn`."""
+        stream = f" spare {turn}"
+        return self._open_draw(self.values(self._again(seed, index, stream)), seed, index, stream)
+
+    def _again(self, seed: int, index: int, stream: str) -> dict[str, float]:
+        return {
+            key: float(item.draw(generator(seed, key + stream, index)))
+            for key, item in self.uncertain.items()
+        }
+
+    def _open_draw(self, values: dict[str, float], seed: int, index: int, stream: str) -> Draw:
+        redraws = 0
+        while (path := self.open_path(values)) is None:
+            redraws += 1
+            if redraws > MAX_REDRAWS:
+                raise InputError(f"source.range found no open water in {MAX_REDRAWS:,} draws")
+            values |= self._again(seed, index, f"{stream} {redraws}")
+        return Draw(values, self._ocean(values, path), path, redraws)
 
     def open_path(self, values: Values) -> Path | None:
         """The path of a whole set of values; None if it leaves the chart, meets land or has its

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 import xarray as xr
 
-from seaduct.acoustics import InputError, Ocean, Seabed, SoundSpeed, green
+from seaduct.acoustics import InputError, Ocean, Seabed, SoundSpeed, UnsupportedError, green
 from seaduct.generate import dataset_job, generate
 from seaduct.generate.noise import surface_coherence
 from seaduct.generate.spectra import source_spectrum
@@ -198,3 +198,33 @@ def test_a_bad_request_writes_nothing(tmp_path, arguments, message):
     with pytest.raises(InputError, match=message):
         generate("savex", tmp_path / "d", **arguments)
     assert not (tmp_path / "d").exists()
+
+
+def refusing_under(nearest, monkeypatch):
+    def solver(ocean, frequency, source_depth, distance, depth, *_):
+        if distance < nearest:
+            raise UnsupportedError("too near")
+        return np.full((len(frequency), 1, len(depth)), distance, complex), "modes"
+
+    monkeypatch.setattr("seaduct.generate.array.green_values", solver)
+
+
+def test_a_rare_refusal_is_replaced_and_reported(tmp_path, monkeypatch):
+    overrides = SMALL | {"source.spectrum": "flat", "signal.snr": None}
+    first = load("savex", overrides).columns(400)["source.range"]
+    refusing_under(1100, monkeypatch)
+    data = generate("savex", tmp_path / "d", 400, overrides=overrides, workers=1)
+    kept = first >= 1100
+    assert np.array_equal(data.refusals == 0, kept)
+    assert np.array_equal(data.range[kept], first[kept])
+    assert data.range.min() >= 1100
+    assert data.pressure[:, 0, 0, 0].values == pytest.approx(data.range.values)
+    assert data.attrs["refused_share"] == data.refusals.sum() / (data.refusals.sum() + 400) > 0
+    at = int(kept.argmin())
+    assert dataset_job("savex", 400, 0, overrides).work(at, 1)["range"][0] == data.range[at]
+
+
+def test_frequent_refusals_stop_the_run(monkeypatch):
+    refusing_under(3000, monkeypatch)
+    with pytest.raises(UnsupportedError, match=r"sample \d+ \(source.range = .*too near"):
+        samples(40)
