@@ -33,7 +33,7 @@ _COLUMNS = (
 )
 _STEEPEST = 89.0
 _INSIDE = 2e-3  # m: BELLHOP needs its ends off the boundaries
-_RAMP = 0.05  # m
+_RAMP = 0.25  # m each way: BELLHOP oversteps a thinner layer, by 8% in the field at 0.05 m
 _RECEIVERS_AT_ONCE = 20_000
 _ANGLES = np.linspace(0, 90, 1801)
 

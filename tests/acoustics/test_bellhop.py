@@ -32,22 +32,25 @@ def test_our_field_matches_bellhop(ocean):
     depth = np.linspace(80, 24, 8)
     request = checked(ocean, [500, 2000], 5, [1200, 300], depth, 0.01 * depth)
     ours, theirs = ray_field(ocean, request), bellhop_field(ocean, request)
-    assert (np.linalg.norm(ours - theirs, axis=2) / np.linalg.norm(ours, axis=2)).max() < 0.1
+    assert (np.linalg.norm(ours - theirs, axis=2) / np.linalg.norm(ours, axis=2)).max() < 0.08
 
 
-def test_each_of_our_rays_is_one_of_bellhops():
+@pytest.mark.parametrize(("flattest", "steepest", "count"), [(0, 2, 4), (2, 25, 12)])
+def test_each_of_our_rays_is_one_of_bellhops(flattest, steepest, count):
+    """The flat rays bend most, so they get a finer fan of their own."""
     ocean = Ocean(SHELF, SLOPE, SAND, absorption=False)
-    rays = eigenrays(ocean, 20_000, 5, 1500, 55, max_angle=25).squeeze()
-    case = bellhop_case(ocean, 20_000, 5, np.array([1500.0]), np.array([55.0]), 8000, 26, step=2)
-    theirs = case.run().arrivals
-    assert rays.sizes["arrival"] > 10
-    for _, ray in rays.to_dataframe().iterrows():
+    rays = eigenrays(ocean, 20_000, 5, 1500, 55, max_angle=steepest).squeeze().to_dataframe()
+    rays = rays[rays.launch_angle.abs() > flattest]
+    receiver = np.array([1500.0]), np.array([55.0])
+    theirs = bellhop_case(ocean, 20_000, 5, *receiver, 4000, steepest + 1, step=2).run().arrivals
+    assert len(rays) == count
+    for _, ray in rays.iterrows():
         same = abs(theirs.source_angle_degrees - ray.launch_angle) < 0.02
         np.testing.assert_allclose(theirs.travel_time_s[same], ray.time, atol=2e-5)
         assert set(theirs.bottom_bounces[same]) == {ray.bottom_bounces}
         strength = (theirs.amplitude * np.exp(1j * theirs.phase_radians))[same].sum()
         assert strength == pytest.approx(
-            ray.amplitude * np.exp(1j * np.radians(ray.phase)), rel=0.05
+            ray.amplitude * np.exp(1j * np.radians(ray.phase)), rel=0.02
         )
 
 
