@@ -8,7 +8,7 @@ import numpy as np
 from seaduct.acoustics import InputError, Ocean, SoundSpeed
 from seaduct.acoustics.checks import Floats
 from seaduct.acoustics.rays.column import ray_profile, water_column
-from seaduct.localize.pair.draws import Prior
+from seaduct.localize.pair.draws import RANGE, Prior
 from seaduct.localize.pair.likelihood import PING_COLUMNS, Sea
 from seaduct.scenarios import Distribution, Scenario
 from seaduct.scenarios.extremes import bottom_extremes
@@ -88,10 +88,15 @@ class Model:
         pings[:, :5], pings[:, 5:] = measured, self.errors
         return pings
 
-    def separation(self, rise: Floats) -> tuple[Floats, Floats]:
-        """The horizontal separation and its deviation (m) where the depths differ by `rise`."""
+    @property
+    def _length(self) -> Distribution:
         length = self.pair.separation or self.pair.cable
         assert length is not None
+        return length
+
+    def separation(self, rise: Floats) -> tuple[Floats, Floats]:
+        """The horizontal separation and its deviation (m) where the depths differ by `rise`."""
+        length = self._length
         if self.pair.cable is None:
             return np.full(rise.shape, max(mean(length), 1e-3)), np.full(rise.shape, length.sd)
         # H² = L² − rise² is near normal. One deviation each way in it stays sound as H nears 0.
@@ -127,6 +132,30 @@ class Model:
         limits, masses = (np.array([cell[part] for cell in cells]) for part in range(2))
         log_density = np.log(np.maximum(masses, 1e-300))
         return Prior(limits, log_density, math.radians(self.heading_error))
+
+    @cached_property
+    def prior_from_zero(self) -> Prior | None:
+        """The prior continued to a range of zero, if it starts within the pair's own length.
+
+        A limit that near only stands in for zero, at which a log-uniform range can't start.
+        """
+        limits, log_density = self.prior.limits.copy(), self.prior.log_density.copy()
+        low, high = limits[RANGE]
+        if not 0 < low <= self._length.support[1] < high:
+            return None
+        centres = (np.arange(_CELLS) + 0.5) / _CELLS
+        log_density[RANGE] = np.interp(
+            high * centres, low + (high - low) * centres, log_density[RANGE]
+        )
+        limits[RANGE, 0] = 0
+        return self.prior._replace(limits=limits, log_density=log_density)
+
+    @cached_property
+    def anywhere(self) -> Prior:
+        """A flat prior over all depths and bearings, out to well past the scenario's ranges."""
+        reach = 4 * max(self.prior.limits[RANGE, 1], self.deepest)
+        limits = np.array([[0, reach], [0, self.deepest], [0, math.pi]])
+        return self.prior._replace(limits=limits, log_density=np.zeros((3, _CELLS)))
 
     def _water(self) -> tuple[SoundSpeed, list[tuple[Floats, Floats]]]:
         """The mean profile, and shapes (depths, m/s) whose weights are independent unit normals.

@@ -159,7 +159,8 @@ def read(model: Model, columns: Columns) -> Picks:
 def _screen(model: Model, pings: Floats) -> NDArray[np.object_]:
     """Statuses of pings that no source could give.
 
-    An echo trails by at most 2 h / c, and τ₂₁ is at most the time between the hydrophones.
+    An echo trails by at most 2 h / c, and τ₂₁ is at most the time between the hydrophones. An echo at
+    exactly zero is a picker's placeholder, and would fit a source at the edge of the shadow.
     """
     delays, depths = pings[:, :3], pings[:, DEPTH_1 : DEPTH_2 + 1]
     slack = _MARGIN * np.hypot(model.depth_bias, pings[:, ERROR_DEPTH])
@@ -173,8 +174,9 @@ def _screen(model: Model, pings: Floats) -> NDArray[np.object_]:
         paths = np.column_stack([2 * depths[:, 0], apart, 2 * depths[:, 1]])
         noise = _MARGIN * (pings[:, ERROR_1R1:ERROR_DEPTH] + 2 * model.roughness / slowest)
         most = (paths + 2 * slack[:, None]) / slowest + noise
-        least = np.where(np.arange(3) == TAU_21, -most, -noise)
-        wrong = (delays < least) | (delays > most)
+        echo = np.arange(3) != TAU_21
+        least = np.where(echo, -noise, -most)
+        wrong = (delays < least) | (delays > most) | ((delays == 0) & echo)
         typed = (np.abs(delays) > 4 * most) & (delays > 1000 * least) & (delays < 1000 * most)
         misplaced = ((depths <= 0) | (depths > model.deepest + slack[:, None])).any(axis=1)
         misplaced |= rise > apart + 2 * slack

@@ -3,13 +3,14 @@
 import math
 from collections.abc import Sequence
 from functools import cache, cached_property
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from seaduct.acoustics.checks import Floats
 from seaduct.localize.pair import fixes, series
-from seaduct.localize.pair.draws import BEARING, DEPTH, RANGE, Baseline
+from seaduct.localize.pair.draws import BEARING, DEPTH, RANGE, Baseline, Prior
 from seaduct.localize.pair.fixes import CONFIDENCE, OK, Fixes
 from seaduct.localize.pair.ladder import bearing_posterior, posterior
 from seaduct.localize.pair.likelihood import (
@@ -35,6 +36,8 @@ _PLACES = 256
 _FEW = 5
 _ECHOES = [TAU_1R1, TAU_2R2]
 _NO_FIT = 25.0  # χ² that the best source may leave: one true ping in 100,000 leaves more
+_OUTSIDE = 11.0  # χ² that a source outside the limits may gain: one true fix in 1,000 gains more
+_NEARER = 0.9  # the probability under the least range at which the estimate goes there too
 _OUTLIER = 16.0  # χ² of a ping in a station: one good ping in 3,000 has more
 _MAX_SCALE = 10.0  # how many times the stated errors a station's scatter may be
 _ONE_ECHO_SPAN = 2.0  # one echo gives a range only if the interval's ends are within this ratio
@@ -79,8 +82,8 @@ def summary(quantiles: Floats) -> Floats:
 class _Solver:
     """Fits pings and stations in one scenario. Each fit leaves its result in `quantiles`."""
 
-    def __init__(self, model: Model) -> None:
-        self.model, self.sea, self.prior = model, model.sea, model.prior
+    def __init__(self, model: Model, prior: Prior) -> None:
+        self.model, self.sea, self.prior = model, model.sea, prior
         self.quantiles = np.zeros((3, len(_LEVELS)))
 
     @cached_property
@@ -108,6 +111,15 @@ class _Solver:
         base = self._baseline(pings[0])
         return posterior(sea, self.prior, group, base, mu, _lattice(), self.quantiles, misfits)
 
+    def _outside(self, sea: Sea, group: Group, misfit: float) -> bool:
+        """Whether the last fit leans on a limit, and a source beyond the limits fits far better."""
+        anywhere, limits = self.model.anywhere, self.prior.limits
+        leans = (self.quantiles[:, [0, -1]] == limits) & (limits != anywhere.limits)
+        if not (_OUTSIDE < misfit < math.inf and leans.any()):
+            return False
+        free = _Solver(self.model, anywhere)._fit(sea, group, np.zeros(len(group.pings)))
+        return misfit - free > _OUTSIDE
+
     def _judge(self, misfit: float, echoes: int) -> str:
         if misfit == math.inf:
             return fixes.SHADOW
@@ -125,7 +137,10 @@ class _Solver:
         bias = math.hypot(self.model.depth_bias, ping[ERROR_DEPTH])
         group = Group(pings, bias, still, still, 0.0, 0.0, math.inf)
         if echoes := int(np.isfinite(ping[_ECHOES]).sum()):
-            return self._judge(self._fit(self.sea, group, np.zeros(1)), echoes)
+            misfit = self._fit(self.sea, group, np.zeros(1))
+            if misfit < _NO_FIT and self._outside(self.sea, group, misfit):
+                return fixes.NO_FIT
+            return self._judge(misfit, echoes)
         misfit = bearing_posterior(
             self.sea,
             self.prior,
@@ -194,7 +209,8 @@ class _Solver:
             scaled[:, [ERROR_1R1, ERROR_2R2, ERROR_DEPTH]] *= scale
             sea = self.sea._replace(roughness=self.sea.roughness * scale)
             group = self._group(seconds, scaled, middle)._replace(slant=slant)
-            misfit = self._fit(sea, group._replace(outlier=math.inf) if last else group, misfits)
+            group = group._replace(outlier=math.inf) if last else group
+            misfit = self._fit(sea, group, misfits)
             if misfit == math.inf:
                 return fixes.SHADOW, 0, math.nan
             misfits, echoes = misfits[1:], np.isfinite(pings[:, _ECHOES])
@@ -207,6 +223,8 @@ class _Solver:
                 break
             seconds, pings, scale = seconds[good], pings[good], scale * growth
             slant = self._slant()
+        if self._outside(sea, group, misfit):
+            return fixes.NO_FIT, 0, math.nan
         strain = misfit - misfits[np.isfinite(misfits)].sum()
         return self._judge(strain, int(echoes.any(axis=0).sum())), len(pings), scale
 
@@ -221,28 +239,66 @@ def _excess(misfits: Floats, delays: int) -> float:
     return math.sqrt(ratio) if ratio > (1 - spread + 3.09 * math.sqrt(spread)) ** 3 else 1.0
 
 
+class _Fix(NamedTuple):
+    """A status, the pings used and the error scale; then quantiles in metres and degrees."""
+
+    status: str
+    used: int
+    scale: float
+    quantiles: Floats
+
+
+def _fix(solver: _Solver, pings: Floats, seconds: Floats) -> _Fix:
+    if len(pings) == 1 and not seconds[0]:
+        verdict = solver.ping(pings[0]), 1, 1.0
+    else:
+        verdict = solver.station(seconds, pings)
+    return _Fix(*verdict, solver.quantiles * [[1], [1], [180 / math.pi]])
+
+
+def _fix_from_zero(
+    solver: _Solver, nearer: _Solver | None, pings: Floats, seconds: Floats
+) -> tuple[_Fix, Floats | None]:
+    """A fix and its `summary`, allowing for a source under the array that only `nearer` admits.
+
+    Where the picks can't tell, the estimate is the scenario's and the intervals hold both fits.
+    """
+    fix, least = _fix(solver, pings, seconds), solver.prior.limits[RANGE, 0]
+    values = summary(fix.quantiles) if fix.status in (OK, fixes.NO_ECHO, fixes.ONE_ECHO) else None
+    inside = values if fix.status == OK else None
+    if inside is None:
+        doubtful = fix.status in (fixes.NO_FIT, fixes.DISAGREE)
+    else:
+        doubtful = inside[RANGE, 1] == least
+    if nearer is None or not doubtful or (other := _fix(nearer, pings, seconds)).status != OK:
+        return fix, values
+    wider = summary(other.quantiles)
+    if inside is None or np.interp(least, other.quantiles[RANGE], _LEVELS) > _NEARER:
+        return other, wider
+    inside[:, 1], inside[:, 2] = np.minimum(inside, wider)[:, 1], np.maximum(inside, wider)[:, 2]
+    return fix, inside
+
+
 def solve(
     model: Model, picks: Picks, stations: Sequence[Station] | None, truth: Floats | None = None
 ) -> Fixes:
     """A fix for each ping, or for each of `stations`."""
-    solver = _Solver(model)
+    solver = _Solver(model, model.prior)
+    nearer = None if model.prior_from_zero is None else _Solver(model, model.prior_from_zero)
     status = picks.status if stations is None else np.array([s.status for s in stations], object)
     result = Fixes.empty(status.copy())
     used: NDArray[np.int64] = np.zeros(len(status), np.int64)
     scale = np.full(len(status), np.nan)
     for row in np.flatnonzero(status == OK).tolist():
         if stations is None:
-            verdict = solver.ping(picks.pings[row])
-        elif len(stations[row].rows) == 1 and not stations[row].seconds[0]:
-            verdict, used[row], scale[row] = solver.ping(picks.pings[stations[row].rows[0]]), 1, 1
+            pings, seconds = picks.pings[row : row + 1], np.zeros(1)
         else:
-            pings = picks.pings[stations[row].rows]
-            verdict, used[row], scale[row] = solver.station(stations[row].seconds, pings)
-        result.status[row] = verdict
-        if verdict in (OK, fixes.NO_ECHO, fixes.ONE_ECHO):
-            known = slice(None) if verdict == OK else slice(BEARING, None)
-            quantiles = solver.quantiles * [[1], [1], [180 / math.pi]]
-            result.values[row, known] = summary(quantiles)[known]
+            pings, seconds = picks.pings[stations[row].rows], stations[row].seconds
+        fix, values = _fix_from_zero(solver, nearer, pings, seconds)
+        result.status[row], used[row], scale[row], quantiles = fix
+        if values is not None:
+            known = slice(None) if fix.status == OK else slice(BEARING, None)
+            result.values[row, known] = values[known]
             if truth is not None:
                 ranks = [
                     np.interp(t, q, _LEVELS) for t, q in zip(truth[row], quantiles, strict=True)

@@ -75,3 +75,9 @@ def test_blocks_give_the_same_fixes(sea, table, by, monkeypatch):
     whole = locate(sea(), table, by=by)
     monkeypatch.setattr("seaduct.localize.pair.locate._BLOCK", 4)
     pd.testing.assert_frame_equal(locate(sea(), table, by=by, workers=1), whole)
+
+
+@pytest.mark.parametrize("method", ["posterior", "gauss-markov"])
+def test_zeros_for_unheard_echoes_give_no_fix(sea, table, method):
+    fixes = locate(sea(), table.assign(tau_1r1=0.0, tau_2r2=0.0), method=method)
+    assert set(fixes["status"]) == {"impossible delay"}

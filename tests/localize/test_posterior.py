@@ -137,6 +137,32 @@ def test_a_source_outside_the_scenario_gets_no_fix(sea, exact):
     assert np.isnan(fix["range"])
 
 
+@pytest.mark.parametrize(
+    ("limits", "source", "pings"),
+    [
+        ({"source.range": {"uniform": [200, 4000]}}, (170, 150, 20), 1),
+        ({"source.bearing": {"uniform": [0, 60]}}, (800, 400, 65), 20),
+        ({}, (300, 5, 20), 20),
+    ],
+    ids=["range", "bearing", "depth"],
+)
+def test_picks_that_point_just_past_a_limit_get_no_fix(sea, exact, limits, source, pings):
+    scenario = sea(limits)
+    fix = locate(scenario, pd.concat([exact(scenario, *source)] * pings), by="station").iloc[0]
+    assert fix["status"] == "no source in the scenario fits"
+
+
+@pytest.mark.parametrize("source", [(0, 150), (0, 300), (0, 800), (20, 300), (40, 100)])
+def test_a_source_under_the_array_is_found_though_ranges_start_at_50_m(sea, exact, holds, source):
+    table = exact(sea(), *source, 40)
+    ping = locate(sea(), table).iloc[0]
+    station = locate(sea(), pd.concat([table] * 20), by="station").iloc[0]
+    assert holds(ping, *source)
+    assert holds(station, *source)
+    assert station["range"] == pytest.approx(source[0], abs=5)
+    assert station["depth"] == pytest.approx(source[1], rel=0.05)
+
+
 def test_a_scenario_that_lies_in_shadow_says_so(sea, exact):
     scenario = sea(
         {"source.range": {"uniform": [5000, 6000]}, "source.depth": {"uniform": [10, 30]}}
