@@ -159,8 +159,8 @@ def read(model: Model, columns: Columns) -> Picks:
 def _screen(model: Model, pings: Floats) -> NDArray[np.object_]:
     """Statuses of pings that no source could give.
 
-    An echo trails by at most 2 h / c, and τ₂₁ is at most the time between the hydrophones. An echo at
-    exactly zero is a picker's placeholder, and would fit a source at the edge of the shadow.
+    An echo trails by at most 2 h / c, and τ₂₁ is at most the time between the hydrophones. An echo
+    at exactly zero is a picker's placeholder, and would fit a source at the edge of the shadow.
     """
     delays, depths = pings[:, :3], pings[:, DEPTH_1 : DEPTH_2 + 1]
     slack = _MARGIN * np.hypot(model.depth_bias, pings[:, ERROR_DEPTH])
