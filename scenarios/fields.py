@@ -152,6 +152,9 @@ class Grid(Known):
 
 def _steps(table: dict[str, Any]) -> list[float]:
     names = ("start", "stop", "step")
+    if unknown := [name for name in table if name not in names]:
+        meant = [name for name in names if name not in table] or list(names)
+        raise ValueError(f"has the unknown key {brief(unknown[0])}; {hint(unknown[0], meant)}")
     if set(table) != set(names):
         raise ValueError(f"must be a list or {{ start, stop, step }}, not {brief(table)}")
     start, stop, step = (plain(table[name]) for name in names)

@@ -170,3 +170,8 @@ def test_an_error_stands_alone_and_a_good_scenario_tells_what_it_changed(caplog)
     assert not caplog.messages
     load("savex", "ocean.bottom=300")
     assert "Extended the profile" in caplog.text
+
+
+def test_a_misspelt_key_of_a_list_gets_a_suggestion():
+    with pytest.raises(InputError, match=r"array\.depths .*'setp'; did you mean step"):
+        load("savex", "array.depths={start=24,stop=80,setp=4}")
