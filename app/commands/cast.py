@@ -19,7 +19,7 @@ def register(app: App) -> None:
         salinity: float | None = None,
         latitude: float | None = None,
         index: int | None = None,
-        tolerance: float = 0.05,
+        tolerance: float | None = None,
         equation: Literal["teos10", "chen-millero"] = "teos10",
         bottom: float | None = None,
     ) -> None:
@@ -40,7 +40,8 @@ def register(app: App) -> None:
         index
             Which profile of a file that holds several, counting from 1.
         tolerance
-            The most that thinning may change the speed, in m/s. 0 keeps every point.
+            The most that thinning may change the speed, in m/s. 0 keeps every point. By default
+            0.01 to 0.05, as fine as leaves at most 150 points.
         equation
             Gives the speed from temperature and salinity, where the file has no speed.
         bottom

@@ -28,8 +28,13 @@ from seaduct.scenarios.readers.toolbox.case import read_env
 
 log = logger(__name__)
 
-TOLERANCE = 0.05
-"""The most (m/s) that thinning changes a profile by default."""
+TOLERANCES = (0.01, 0.02, 0.05)
+"""By default, thinning errs by the first of these (m/s) that leaves at most `MANY_POINTS`.
+
+Chords all cut a smooth curve on one side, so their errors add up in the phase. On a noisy cast
+they cancel, and the last will do.
+"""
+MANY_POINTS = 150
 FEW_POINTS = 100
 """A finished profile of up to this many points is someone's choice, and isn't thinned."""
 
@@ -99,17 +104,20 @@ def _cast(
     samples: Samples,
     salinity: float | None,
     latitude: float | None,
-    tolerance: float,
+    tolerance: float | None,
     equation: Equation,
 ) -> Cast:
-    tolerance = number("tolerance", tolerance, 0, 10, "m/s")
+    tolerance = None if tolerance is None else number("tolerance", tolerance, 0, 10, "m/s")
     salinity = None if salinity is None else number("salinity", salinity, 0, 45)
     latitude = samples.latitude if latitude is None else number("latitude", latitude, -90, 90)
     if equation not in get_args(Equation):
         raise InputError(f"equation must be {' or '.join(get_args(Equation))}, not {equation!r}")
     logged, rows, notes = clean(samples, salinity, latitude, equation)
     depth, speed = logged[rows].T
-    if tolerance and (depth.size > FEW_POINTS or tolerance > TOLERANCE):
+    if tolerance is None and depth.size > FEW_POINTS:
+        fine = (error for error in TOLERANCES[:-1] if thin(depth, speed, error).size <= MANY_POINTS)
+        tolerance = next(fine, TOLERANCES[-1])
+    if tolerance:
         kept = thin(depth, speed, tolerance)
         notes.append(f"thinned {depth.size:,} points to {kept.size:,}, within {tolerance:g} m/s")
         depth, speed = depth[kept], speed[kept]
@@ -122,7 +130,7 @@ def read_cast(
     salinity: float | None = None,
     latitude: float | None = None,
     index: int | None = None,
-    tolerance: float = TOLERANCE,
+    tolerance: float | None = None,
     equation: Equation = "teos10",
 ) -> Cast:
     """Read a cast, keep its downcast, thin it to `tolerance` (m/s), and log what was removed.
@@ -130,7 +138,7 @@ def read_cast(
     `columns` names the columns of a table without a header. `salinity` serves a cast that has only
     temperature, and replaces an XBT's assumed one. `latitude` turns pressure into depth, in place
     of the file's. `index` picks one of several casts, counting from 1. `equation` gives the speed
-    where the file has none.
+    where the file has none. Without a `tolerance`, one of `TOLERANCES` is chosen.
     """
     found = read_samples(path, columns)
     if index is not None and not 1 <= index <= len(found):
@@ -150,7 +158,7 @@ def read_casts(
     columns: Sequence[str] | None = None,
     salinity: float | None = None,
     latitude: float | None = None,
-    tolerance: float = TOLERANCE,
+    tolerance: float | None = None,
     equation: Equation = "teos10",
 ) -> list[Cast]:
     """Every good cast in a file, each as `read_cast` gives it. A faulty one is left out, aloud."""

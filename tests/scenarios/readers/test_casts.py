@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from seaduct.acoustics import InputError, SoundSpeed
+from seaduct.acoustics import InputError, Ocean, Seabed, SoundSpeed, green
 from seaduct.acoustics.seawater import chen_millero, pressure_from_depth, teos10
 from seaduct.scenarios.readers import extend_profile, read_cast, read_casts
 from seaduct.scenarios.readers.thinning import thin
@@ -106,8 +106,10 @@ def test_only_the_downcast_of_a_log_is_kept(saved):
     speed = 1500 + 10 * np.exp(-depth / 30)
     speed[:9], speed[9:108], speed[150], speed[-89:] = 0, 1490, 1530, 1520
     header = "MiniSVP: S/N 1\nLatitude: 38.5\nPressure units: m"
-    cast = read_cast(saved(header, depth, 0 * depth + 15, speed, separator="\t"))
+    path = saved(header, depth, 0 * depth + 15, speed, separator="\t")
+    cast, finer = read_cast(path, tolerance=0.05), read_cast(path).profile
     z = np.linspace(1, 100, 300)
+    assert np.abs(finer.at(z) - 1500 - 10 * np.exp(-z / 30)).max() < 0.012 and finer.depth.size < 40
     assert cast.profile.depth[[0, -1]].tolist() == [1, 100] and cast.profile.depth.size < 20
     assert cast.profile.at(z) == pytest.approx(1500 + 10 * np.exp(-z / 30), abs=0.051)
     for word in "in air", "soak", "upcast", "already passed", "spikes", "within 0.05 m/s":
@@ -182,3 +184,18 @@ def test_extension_keeps_temperature_and_salinity(caplog):
     assert extended.speed[0] == pytest.approx(exact[0], abs=0.01)
     assert "from 20 m up to the surface and from 1000 m down to 4000 m" in caplog.text
     assert extend_profile(extended, 3000) is extended
+
+
+def test_a_smooth_cast_keeps_its_field_and_a_noisy_one_is_still_thinned(tmp_path):
+    depth = np.linspace(0, 100, 2000)
+    speed = 1507 - 6 * np.tanh((depth - 25) / 8) + 0.016 * depth
+    noise = np.random.default_rng(0).uniform(-0.02, 0.02, depth.size)
+    np.savetxt(tmp_path / "smooth.txt", np.c_[depth, speed])
+    np.savetxt(tmp_path / "noisy.txt", np.c_[depth, speed + noise])
+    assert read_cast(tmp_path / "noisy.txt").profile.depth.size < 150
+    profiles = SoundSpeed(depth, speed), read_cast(tmp_path / "smooth.txt").profile
+    whole, thinned = (
+        green(Ocean(profile, 100, Seabed(1800, 1.97, 0.94)), 1000, 5, 9000, np.arange(24, 81, 4))
+        for profile in profiles
+    )
+    assert np.linalg.norm(thinned - whole) < 0.03 * np.linalg.norm(whole)
