@@ -37,7 +37,7 @@ def _complete(
     store: Store, workers: int | None, scheduler: "str | Client | None", progress: bool
 ) -> None:
     job, began = store.job, time.monotonic()
-    unit = f"{job.dim.replace('_', ' ')}s"
+    unit = job.dim.replace("_", " ") + "s" * (job.size != 1)
     spans = dict(store.pending())
     if done := job.size - sum(spans.values()):
         log.info(f"Resuming with {done:,} of {job.size:,} {unit} done.")

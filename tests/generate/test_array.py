@@ -228,3 +228,10 @@ def test_frequent_refusals_stop_the_run(monkeypatch):
     refusing_under(3000, monkeypatch)
     with pytest.raises(UnsupportedError, match=r"sample \d+ \(source.range = .*too near"):
         samples(40)
+
+
+def test_one_sample_is_told_in_the_singular(tmp_path, caplog, monkeypatch):
+    refusing_under(0, monkeypatch)
+    with caplog.at_level("INFO", "seaduct"):
+        generate("savex", tmp_path / "d", 1, overrides=SMALL)
+    assert "Wrote 1 sample to" in caplog.text
