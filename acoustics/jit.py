@@ -58,7 +58,7 @@ def _compile(function: Function, **options: Any) -> Function:
     try:
         compiled.enable_caching()
     except RuntimeError:  # no folder is writable, so each process compiles for itself
-        pass
+        _Announcer.outlook = f"{root} isn't writable, so every run does this; set NUMBA_CACHE_DIR."
     finally:
         config.CACHE_DIR = chosen
     return cast(Function, compiled)
@@ -86,13 +86,12 @@ class _Announcer(event.Listener):
     """Explains the pause, once a process, when a kernel is not in the cache."""
 
     told = False
+    outlook = "This happens once and takes under a minute."
 
     def on_start(self, event: Any) -> None:
         if not self.told and event.data["dispatcher"].__module__.startswith("seaduct."):
             self.told = True
-            logging.getLogger(__name__).warning(
-                "Compiling Seaduct's kernels. This happens once and takes under a minute."
-            )
+            logging.getLogger(__name__).warning("Compiling Seaduct's kernels. %s", self.outlook)
 
     def on_end(self, event: Any) -> None:
         pass

@@ -17,7 +17,7 @@ from seaduct.acoustics.checks import Complexes, Floats
 from seaduct.acoustics.errors import UnsupportedError
 from seaduct.acoustics.jit import hot, kernel
 from seaduct.acoustics.lanemath import total
-from seaduct.acoustics.ocean import Ocean
+from seaduct.acoustics.ocean import Ocean, Seabed
 from seaduct.acoustics.paths import pade
 from seaduct.acoustics.paths.medium import relief, speed, steepest_slope, water_changes
 from seaduct.acoustics.request import Request, bands
@@ -35,6 +35,7 @@ _ANGLES = (math.radians(30), math.radians(82))  # the narrowest and widest that 
 _MATCHED = 1.12 ** np.arange(44) * np.exp(-0.25j * np.pi * np.minimum(np.arange(44) / 12, 1))
 _FINER = 8  # rows of the seabed's table to a cell
 _CHUNK = 256
+_HIDDEN = 25.0  # dB that layers take from a vertical echo off the base; oblique ones lose more
 _BAND = 6.0  # near ranges need steep angles and short steps, so each band has its own march
 
 
@@ -255,14 +256,24 @@ def _one_frequency(ocean: Ocean, request: Request, frequency: float) -> Complexe
     return field.reshape(request.shape[1:])
 
 
-def parabolic_field(ocean: Ocean, request: Request) -> Complexes:
-    """The field over (frequency, range, depth)."""
-    density = ocean.seabed.density / ocean.water_density
-    if not DENSITIES[0] < density < DENSITIES[1]:
+def _penetrable(ocean: Ocean, frequency: float) -> Ocean:
+    """The ocean, less a rigid or vacuum base that its layers hide: the grid can't hold one."""
+    if DENSITIES[0] < ocean.seabed.density / ocean.water_density < DENSITIES[1]:
+        return ocean
+    layers = ocean.seabed.layers
+    echo = sum(2 * frequency * it.thickness * min(it.attenuation) / max(it.speed) for it in layers)
+    if echo < _HIDDEN:
         raise UnsupportedError(
             "the parabolic equation can't model a rigid or a vacuum base, and coupled modes don't "
             "hold on this path"
         )
+    last = layers[-1]
+    return replace(ocean, seabed=Seabed(last.speed[1], last.density, last.attenuation[1], layers))
+
+
+def parabolic_field(ocean: Ocean, request: Request) -> Complexes:
+    """The field over (frequency, range, depth)."""
+    ocean = _penetrable(ocean, request.frequency.min())
     field = np.empty(request.shape, complex)
     for band in bands(request.range, _BAND):
         part = replace(request, range=request.range[band])

@@ -143,3 +143,15 @@ def test_named_engines_refuse(reference, engine, ranges, message):
     ocean = replace(reference("savex")[0], bottom=Bathymetry([0, 300], [100, 160]))
     with pytest.raises(UnsupportedError, match=message):
         green(ocean, 200, 5, ranges, 50, engine=engine)
+
+
+def test_a_vacuum_base_is_marched_only_under_layers_that_hide_it():
+    def field(seabed):
+        ocean = Ocean(SoundSpeed([0], [1500]), Bathymetry([0, 4000], [200, 0]), seabed)
+        return green(ocean, 25, 100, [1500, 3000], [10, 30])
+
+    hidden = field(Seabed.vacuum([Layer(1800, 1700, 1.5, 0.5)]))
+    correlation, level = agreement(hidden, field(Seabed(1700, 1.5, 0.5)))
+    assert correlation > 0.999 and level < 0.1
+    with pytest.raises(UnsupportedError, match="vacuum base"):
+        field(Seabed.vacuum([Layer(100, 1700, 1.5, 0.5)]))
