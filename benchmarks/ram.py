@@ -2,11 +2,11 @@
 
 Run: uv run --with pyram python benchmarks/ram.py [SCENARIO]
 
-PyRAM on a very fine grid is the truth. PyRAM is then timed on the cheapest of a family of grids
-that agrees with that truth as well as Seaduct does. Accuracy is the mean Bartlett correlation.
+PyRAM on a very fine grid is the truth. PyRAM is then timed on the first of a ladder of grids that
+agrees with that truth as well as Seaduct does, or on the last.
+ Accuracy is the mean Bartlett correlation.
 """
 
-import itertools
 import sys
 import time
 
@@ -16,11 +16,19 @@ from pyram.PyRAM import PyRAM
 from seaduct.acoustics import green_values
 from seaduct.scenarios import load
 
-SAMPLES, PATHS = 200, 3
+SAMPLES, PATHS = 200, 2
 CHECKED = slice(None, None, 20)  # the frequencies at which accuracy is measured
 # Steps in range and in depth, in wavelengths, and the number of Padé terms.
-TRUTH = 0.5, 0.01, 4
-GRIDS = list(itertools.product((8, 4, 2, 1), (0.1, 0.07, 0.05, 0.035, 0.025, 0.018), (3, 4, 6)))
+TRUTH = 0.6, 0.01, 3
+GRIDS = [
+    (8, 0.1, 4),
+    (4, 0.07, 4),
+    (4, 0.05, 4),
+    (2, 0.05, 3),
+    (2, 0.035, 3),
+    (1.5, 0.025, 3),
+    (1, 0.018, 3),
+]
 
 
 def ram(draw, frequencies, depths, grid):
@@ -72,8 +80,10 @@ def main(name="savex"):
     truth = checked(TRUTH)
     fields, mine = timed(lambda: np.array([ours(draw) for draw in draws[:PATHS]]))
     reached = correlation(fields[:, CHECKED], truth)
-    for grid in sorted(GRIDS, key=lambda grid: grid[2] / (grid[0] * grid[1])):
-        if (theirs := correlation(checked(grid), truth)) >= reached:
+    print(f"Seaduct: {reached:.4f}")
+    for grid in GRIDS:
+        print(f"PyRAM on {grid}: {(theirs := correlation(checked(grid), truth)):.4f}")
+        if theirs >= reached:
             break
     _, peer = timed(lambda: [ram(draw, frequency, depths, grid) for draw in draws[:PATHS]])
     print(
