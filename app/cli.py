@@ -7,7 +7,7 @@ import pkgutil
 import sys
 from collections.abc import Sequence
 
-from cyclopts import App
+from cyclopts import App, CycloptsError
 
 from seaduct.app import commands
 
@@ -27,10 +27,10 @@ def main(arguments: Sequence[str] | None = None) -> None:
     log.setLevel(logging.INFO)
     log.handlers = [logging.StreamHandler()]
     try:
-        build()(arguments)
+        build()(arguments, print_error=False, exit_on_error=False)
     except Exception as error:
         from seaduct.acoustics.errors import InputError
 
-        if not isinstance(error, InputError | OSError):
+        if not isinstance(error, InputError | OSError | CycloptsError):
             raise
         sys.exit(f"error: {error}")
