@@ -32,7 +32,7 @@ def _wave_field(ocean: Ocean, request: Request, engine: str) -> tuple[Complexes,
     if not level or engine == "parabolic":
         return outward_field(ocean, request, engine)
     engine = "auto" if engine in ("coupled", "adiabatic") else engine
-    return level_field(ocean, ocean.profile_at(0), float(ocean.bottom_at(0)), request, engine)
+    return level_field(ocean, float(ocean.bottom_at(0)), request, engine)
 
 
 def _solve(ocean: Ocean, request: Request, engine: str) -> tuple[Complexes, str]:

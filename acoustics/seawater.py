@@ -14,6 +14,8 @@ from seaduct.acoustics.checks import Floats
 from seaduct.acoustics.ocean import Absorption, Ocean, Section
 
 DB_PER_NEPER = 20 / math.log(10)
+# Speeds are complex, c(1 + iη), as in the Acoustics Toolbox. This is η for 1 dB per wavelength.
+LOSS_PER_DB = 1 / (2 * math.pi * DB_PER_NEPER)
 T68_PER_T90 = 1.00024
 MID_LATITUDE = 45.0
 """The latitude assumed where none is known. It costs at most 0.27% in depth."""

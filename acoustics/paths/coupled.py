@@ -41,9 +41,8 @@ def _stride(site: Site, ladder: Ladder) -> float:
         edges = np.linspace(0, ranges[-1], math.ceil(ranges[-1] / stride) + 1)
         missed = depths - np.interp(ranges, edges, ocean.bottom_at(edges))
         roughness = np.trapezoid(missed**2, ranges) * (2 * vertical) ** 2
-        if (
-            roughness * tangent / (2 * depths.mean()) < 0.005 or stride * k < 2
-        ):  # summed over bounces
+        scattered = roughness * tangent / (2 * depths.mean())  # summed over bounces
+        if scattered < 0.005 or stride * k < 2:
             return float(edges[1])
         stride /= 2
 

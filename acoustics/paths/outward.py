@@ -32,7 +32,7 @@ def _near(ocean: Ocean, request: Request, k: float, limit: float) -> tuple[Compl
     _, depths = relief(ocean, request.farthest)
     if k * np.ptp(depths) < _LEVEL:
         bottom = max(float(ocean.bottom_at(request.farthest / 2)), request.source_depth)
-        return level_field(ocean, ocean.profile_at(0), bottom, request, "auto")
+        return level_field(ocean, bottom, request, "auto")
     if k * depths.min() > _RAYS:
         return ray_field(ocean, request), {"rays"}
     raise UnsupportedError(

@@ -21,9 +21,9 @@ from seaduct.acoustics.ocean import Ocean, Seabed
 from seaduct.acoustics.paths import pade
 from seaduct.acoustics.paths.medium import relief, speed, steepest_slope, water_changes
 from seaduct.acoustics.request import Request, bands
-from seaduct.acoustics.seawater import water_attenuation
+from seaduct.acoustics.seawater import LOSS_PER_DB, water_attenuation
 from seaduct.acoustics.simd import SLOT, WIDTH, fetch, load, spread, stash
-from seaduct.acoustics.waveguide.column import LOSS_PER_DB, column
+from seaduct.acoustics.waveguide.column import column
 from seaduct.acoustics.waveguide.series import MODE_SUM
 from seaduct.acoustics.waveguide.survey import leftover, steepest, survey, typical
 

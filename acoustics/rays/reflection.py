@@ -17,7 +17,7 @@ from seaduct.acoustics.jit import inline, kernel
 from seaduct.acoustics.ocean import Ocean
 from seaduct.acoustics.rays.column import ray_profile
 from seaduct.acoustics.request import frequencies
-from seaduct.acoustics.seawater import DB_PER_NEPER
+from seaduct.acoustics.seawater import LOSS_PER_DB
 
 MAX_STEPS = 100_000_000  # slices crossed, over all angles and frequencies
 MAX_VALUES = 10_000_000
@@ -29,7 +29,7 @@ def _slices(ocean: Ocean, frequency: float) -> Floats:
     """Rows of thickness, density, and the mean and the rise of slowness² (real and imaginary)."""
 
     def squared(speed: ArrayLike, attenuation: ArrayLike) -> Complexes:
-        loss = np.divide(attenuation, 2 * math.pi * DB_PER_NEPER)
+        loss = np.multiply(attenuation, LOSS_PER_DB)
         return np.asarray(np.divide(1 - 1j * loss, speed) ** 2)
 
     def rows(thickness: float, density: float, mean: Complexes, rise: Complexes) -> Floats:

@@ -10,10 +10,7 @@ from seaduct.acoustics.checks import Floats
 from seaduct.acoustics.errors import UnsupportedError
 from seaduct.acoustics.jit import kernel
 from seaduct.acoustics.ocean import Ocean, SoundSpeed
-from seaduct.acoustics.seawater import DB_PER_NEPER, water_attenuation
-
-# Speeds are complex, c(1 + iη), as in the Acoustics Toolbox. This is η for 1 dB per wavelength.
-LOSS_PER_DB = 1 / (2 * math.pi * DB_PER_NEPER)
+from seaduct.acoustics.seawater import LOSS_PER_DB, water_attenuation
 
 # The columns of `Column.segments`. Speed and loss are linear across a segment.
 TOP, BOTTOM, SPEED, END_SPEED, LOSS, END_LOSS, DENSITY = range(7)

@@ -4,7 +4,7 @@ import numpy as np
 
 from seaduct.acoustics.checks import Complexes
 from seaduct.acoustics.errors import UnsupportedError
-from seaduct.acoustics.ocean import Ocean, SoundSpeed
+from seaduct.acoustics.ocean import Ocean
 from seaduct.acoustics.request import Request
 from seaduct.acoustics.waveguide.column import column, stops
 from seaduct.acoustics.waveguide.integration import integrated_field
@@ -13,16 +13,16 @@ from seaduct.acoustics.waveguide.survey import survey
 
 
 def level_field(
-    ocean: Ocean, profile: SoundSpeed, bottom: float, request: Request, engine: str
+    ocean: Ocean, bottom: float, request: Request, engine: str
 ) -> tuple[Complexes, set[str]]:
     """The field at ascending ranges, by `modes`, `wavenumber` or `auto`, and which were used."""
     shift = np.abs(request.offset).max() / request.nearest
     if shift > 0.1 or shift > 1e-5 * request.frequency.min() * request.nearest:
         # The sums take an offset as small beside the range. Here each depth needs its own.
-        answers = [level_field(ocean, profile, bottom, one, engine) for one in request.by_depth()]
+        answers = [level_field(ocean, bottom, one, engine) for one in request.by_depth()]
         fields, names = zip(*answers, strict=True)
         return np.concatenate(fields, axis=2), set().union(*names)
-    water = column(ocean, profile, bottom, request.frequency, request.farthest)
+    water = column(ocean, ocean.profile_at(0), bottom, request.frequency, request.farthest)
     table = survey(water)
     depths = stops(np.concatenate(([request.source_depth], request.depth)))
     out = np.empty(request.shape, np.complex128)
