@@ -17,7 +17,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 import platformdirs
-from numba.core import event
+from numba.core import caching, event
 from numba.core.types import unliteral
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -46,21 +46,30 @@ def _fingerprint(module_name: str) -> str:
     return hashlib.sha256(b"".join(map(_source, names))).hexdigest()[:16]
 
 
+class Locator(caching.UserProvidedCacheLocator):
+    """Leaves the install's path out of the cache's, so that installs of one release share it."""
+
+    @classmethod
+    def get_suitable_cache_subpath(cls, py_file: str) -> str:
+        return f"numba-{numba.__version__}"
+
+
 def _compile(function: Function, **options: Any) -> Function:
     compiled: Any = numba.njit(**_OPTIONS, **options)(function)
     # Numba would compile a callee again for each constant that another kernel passes to it.
     template = compiled.get_call_template
     compiled.get_call_template = lambda args, kws: template(tuple(map(unliteral, args)), kws)
     config: Any = numba.config
-    chosen = config.CACHE_DIR
-    root = Path(chosen or platformdirs.user_cache_dir("seaduct"))
+    chosen = config.CACHE_DIR, config.CACHE_LOCATOR_CLASSES
+    root = Path(config.CACHE_DIR or platformdirs.user_cache_dir("seaduct"))
+    config.CACHE_LOCATOR_CLASSES = f"{__name__}.Locator,InTreeCacheLocator,UserWideCacheLocator"
     config.CACHE_DIR = str(root / _fingerprint(function.__module__))
     try:
         compiled.enable_caching()
     except RuntimeError:  # no folder is writable, so each process compiles for itself
         _Announcer.outlook = f"{root} isn't writable, so every run does this; set NUMBA_CACHE_DIR."
     finally:
-        config.CACHE_DIR = chosen
+        config.CACHE_DIR, config.CACHE_LOCATOR_CLASSES = chosen
     return cast(Function, compiled)
 
 
