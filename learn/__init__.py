@@ -1,0 +1,1 @@
+"""Learn ranges from vertical arrays: features, tilt, models and scores."""
