@@ -3,11 +3,14 @@
 from seaduct.generate.dataset import open_dataset
 from seaduct.generate.job import Block, Job, Variable
 from seaduct.generate.runner import run
+from seaduct.generate.samples import ArraySamples, Batch, open_samples
 from seaduct.generate.scheduling import map_blocks
 from seaduct.generate.simulation import dataset_job, generate
 from seaduct.generate.table import table, table_job
 
 __all__ = [
+    "ArraySamples",
+    "Batch",
     "Block",
     "Job",
     "Variable",
@@ -15,6 +18,7 @@ __all__ = [
     "generate",
     "map_blocks",
     "open_dataset",
+    "open_samples",
     "run",
     "table",
     "table_job",
