@@ -38,6 +38,7 @@ class PairTable(Table):
     depths: tuple[Depth, Depth]
     separation: Length | None = None
     cable: Length | None = None
+    tow: Length | None = None
     depth_error: Length = Fixed(0.0)
     depth_bias: Length = Fixed(0.0)
     direct_error: Delay = Fixed(0.0001)
