@@ -1,4 +1,4 @@
-"""`seaduct study`."""
+"""`seaduct study coverage`."""
 
 from pathlib import Path
 
@@ -8,11 +8,9 @@ from seaduct.app.commands.scenario import Settings
 
 
 def register(app: App) -> None:
-    """Add the `study` group."""
-    group = App(name="study", help="Answer a question about a scenario by simulating it.")
-    app.command(group)
+    """Add the study of error bars."""
 
-    @group.command
+    @app.command
     def coverage(
         scenario: str,
         /,
