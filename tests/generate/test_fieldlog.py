@@ -82,7 +82,7 @@ log = LogWriter({str(tmp_path)!r}, "pair", sync=True)
 audio = log.audio("pair", 1000, 2)
 hard = resource.getrlimit(resource.RLIMIT_FSIZE)[1]
 for block in range(6):
-    resource.setrlimit(resource.RLIMIT_FSIZE, (1501 if block < 4 else hard, hard))
+    resource.setrlimit(resource.RLIMIT_FSIZE, ({{2: 1501, 3: 100}}.get(block, hard), hard))
     try:
         audio.write(np.datetime64(100 * block, "ms"), np.full((100, 2), block / 8))
     except OSError:
