@@ -1,7 +1,10 @@
 """Times from text, in UTC."""
 
+import datetime
+import re
 from collections.abc import Callable
 from typing import Any
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,17 +13,57 @@ from seaduct.acoustics.errors import InputError
 from seaduct.scenarios.readers.cells import GAPS
 
 Times = NDArray[np.datetime64]
+TimeLike = str | datetime.date | np.datetime64
+
+SECOND = np.timedelta64(10**9, "ns")
 
 _YEAR_LAST = r"^(\d{1,2})([-/.])(\d{1,2})\2(\d{4})(?!\d),?"
 _FULL_DATE = r"\d{4}[-/.]\d{1,2}[-/.]\d|^\d{8}T|(?=.*[A-Za-z]{3})(?=.*\d{4})"
 _UNIX_SECONDS = r"\d{9,10}(?:\.\d*)?"
 
 
-def to_times(cells: NDArray[Any], where: Callable[[int], str]) -> Times:
+def to_zone(zone: str | None) -> datetime.tzinfo:
+    """The zone of an offset such as +09:00 or UTC-7, or of a name such as Asia/Seoul."""
+    offset = re.fullmatch(
+        r"(?i)(?:UTC|GMT|Z)?(?:([-+]?)(1[0-4]|0?\d)(?::?([0-5]\d))?)?", zone or ""
+    )
+    if offset:
+        ahead = datetime.timedelta(hours=int(offset[2] or 0), minutes=int(offset[3] or 0))
+        return datetime.timezone(-ahead if offset[1] == "-" else ahead)
+    try:
+        return ZoneInfo(str(zone))
+    except (ZoneInfoNotFoundError, ValueError, OSError):
+        raise InputError(f"{zone!r} is not a time zone, such as +09:00 or Asia/Seoul") from None
+
+
+def to_time(value: TimeLike, name: str, zone: str | None = None) -> np.datetime64:
+    """One time in UTC. If it names no zone it is in `zone`, or else in UTC already."""
+    if isinstance(value, np.datetime64):
+        return value.astype("datetime64[ns]")
+    text = str(value).strip()
+    try:
+        when = datetime.datetime.fromisoformat(text)
+    except ValueError:
+        time: np.datetime64 = to_times(np.array([text], object), lambda _: name)[0]
+        if np.isnat(time):
+            raise InputError(f"{name} is empty; give one such as 2015-06-06T14:30:00Z") from None
+        if zone is None or re.search(
+            rf"(?i)(?:UTC|GMT|Z|:\d\d ?[-+][\d:]+|^{_UNIX_SECONDS})$", text
+        ):
+            return time
+        when = time.astype("datetime64[us]").item()
+    if not 1700 <= when.year < 2250:
+        raise InputError(f"{name} is in the year {when.year}, which can't be right")
+    ahead = (when if when.tzinfo else when.replace(tzinfo=to_zone(zone))).utcoffset()
+    return np.datetime64(when.replace(tzinfo=None) - (ahead or datetime.timedelta()), "ns")
+
+
+def to_times(cells: NDArray[Any], where: Callable[[int], str], day_first: bool = False) -> Times:
     """Dates with times as datetime64[ns], and gaps as NaT. A time without a zone is UTC.
 
     Besides ISO 8601, this reads named months, Unix seconds, and dates with the year last where
-    the column shows whether the day or the month comes first. `where` names a row for messages.
+    the column shows whether the day or the month comes first, or `day_first` says so. `where`
+    names a row for messages.
     """
     import pandas as pd
 
@@ -43,7 +86,7 @@ def to_times(cells: NDArray[Any], where: Callable[[int], str]) -> Times:
     dates = rest.str.extract(_YEAR_LAST).dropna()
     if not dates.empty:
         first, second = dates[0].astype(int), dates[2].astype(int)
-        day_first = (first > 12).any() or ((dates[1] == ".").all() and (second <= 12).all())
+        day_first |= (first > 12).any() or ((dates[1] == ".").all() and (second <= 12).all())
         if not day_first and (second <= 12).all() and (first != second).any():
             row = int(dates.index[first != second][0])
             raise InputError(

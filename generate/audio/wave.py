@@ -1,0 +1,120 @@
+"""WAV and RF64 files of plain samples, also those whose header a recorder never finished.
+
+libsndfile believes a stale length in the header, and shows neither `bext` nor `guan` chunks
+through soundfile, so the chunks are walked here.
+"""
+
+import re
+import struct
+from dataclasses import dataclass
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+from numpy.typing import NDArray
+
+from seaduct.acoustics import InputError
+
+Samples = NDArray[np.float32]
+
+MAX_CHUNKS = 1000
+_MAX_METADATA = 65_536  # bytes read of any chunk but the samples
+_TRAILER = 512  # bytes after the samples that are taken for padding or a tag, not for sound
+_PCM, _FLOAT, _EXTENSIBLE = 1, 3, 0xFFFE
+_TYPES = {(_PCM, 2): "<i2", (_PCM, 3): "<i4", (_PCM, 4): "<i4", (_FLOAT, 4): "<f4"}
+_TYPES[_FLOAT, 8] = "<f8"
+_NAME = re.compile(rb"[A-Za-z_][\w ]{3}")
+
+
+@dataclass(frozen=True)
+class Wave:
+    """Where a file's samples lie, and its other chunks by name.
+
+    `stated` is the header's count of frames, and `frames` is the count that is there. `dtype` is
+    None for an encoding that isn't plain, such as µ-law.
+    """
+
+    rate: int
+    channels: int
+    width: int
+    bits: int
+    dtype: str | None
+    offset: int
+    frames: int
+    stated: int
+    chunks: dict[bytes, bytes]
+
+    def read(self, path: Path, first: int, into: Samples) -> None:
+        """Fill `into` from frame `first`, with full scale as ±1."""
+        assert self.dtype
+        spare = int(self.width == 3)  # three bytes are read as the top of four
+        raw = np.empty(into.size * self.width + spare, np.uint8)
+        with path.open("rb") as file:
+            file.seek(self.offset + first * self.channels * self.width - spare)
+            if file.readinto(raw.data) < raw.size:
+                raise InputError(f"{path} became shorter while it was read")
+        values: NDArray[np.number] = np.ndarray(into.size, self.dtype, raw, 0, self.width)
+        if spare:
+            values = values & np.int32(-256)
+        with np.errstate(over="ignore", invalid="ignore"):
+            np.copyto(into, values.reshape(into.shape), "unsafe")
+        if values.dtype.kind == "i":
+            into *= np.float32(2.0 ** (1 - 8 * values.itemsize))
+
+
+def _head(file: BinaryIO, at: int) -> tuple[bytes, int]:
+    file.seek(at)
+    name, size = struct.unpack("<4sI", file.read(8).ljust(8, b"\0"))
+    return name, size
+
+
+def _next_chunk(file: BinaryIO, end: int, length: int) -> int | None:
+    """Where the chunk after `end` starts, if one does. Some writers forget the pad byte."""
+    for at in (end + end % 2, end) if end < length else ():
+        name, size = _head(file, at)
+        if _NAME.fullmatch(name) and (name in (b"data", b"LIST") or at + 8 + size <= length):
+            return at
+    return None
+
+
+def read_wave(path: Path) -> Wave | None:
+    """The layout of a WAV, RF64 or BW64 file, or None for any other kind of file."""
+    length = path.stat().st_size
+    chunks: dict[bytes, bytes] = {}
+    offset = stated = present = 0
+    with path.open("rb") as file:
+        start = file.read(12)
+        if start[:4] not in (b"RIFF", b"RF64", b"BW64") or start[8:] != b"WAVE":
+            return None
+        at: int | None = 12
+        for _ in range(MAX_CHUNKS):
+            if at is None:
+                break
+            name, size = _head(file, at)
+            if name == b"data" and not offset:
+                if start[:4] != b"RIFF" and size == 0xFFFFFFFF:
+                    size = int.from_bytes(chunks.get(b"ds64", b"")[8:16], "little")
+                offset, stated, present = at + 8, size, length - at - 8
+                at = _next_chunk(file, offset + size, length)
+                if at is not None or (size and 0 <= present - size <= _TRAILER):
+                    present = size
+            else:
+                content = file.read(min(size, _MAX_METADATA))
+                chunks.setdefault(content[:4] if name == b"LIST" else name, content)
+                at = _next_chunk(file, at + 8 + size, length)
+    form = chunks.get(b"fmt ", b"")
+    if len(form) < 16 or not offset:
+        raise InputError(f"{path} has a WAV header that is cut short or damaged")
+    kind, channels, rate, _, frame, bits = struct.unpack("<HHIIHH", form[:16])
+    if not (channels and rate and frame and bits):
+        raise InputError(f"{path} has a damaged WAV header, with no channels, rate or sample size")
+    width = frame // channels
+    if kind == _EXTENSIBLE and len(form) >= 26:
+        valid, _, kind = struct.unpack("<HIH", form[18:26])
+        bits = valid or bits
+    if kind in (_PCM, _FLOAT) and (frame % channels or bits > 8 * width):
+        raise InputError(f"{path} has a damaged WAV header: its sample sizes disagree")
+    dtype = _TYPES.get((kind, width))
+    return Wave(
+        rate, channels, width, bits, dtype, offset, present // frame, stated // frame, chunks
+    )

@@ -1,0 +1,1 @@
+"""Logs kept at sea: GPS tracks, AIS reports and hydrophone depths."""

@@ -1,0 +1,136 @@
+"""Other vessels' positions, from raw AIS sentences or from a table."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from seaduct.acoustics.checks import Floats
+from seaduct.acoustics.errors import InputError
+from seaduct.scenarios.readers.notes import logger
+from seaduct.scenarios.readers.table import Table
+from seaduct.scenarios.readers.text import FilePath, read_text
+from seaduct.scenarios.readers.times import TimeLike, Times
+from seaduct.scenarios.readers.tracks.columns import degrees, log_times
+from seaduct.scenarios.readers.tracks.logs import Integers, logger_times, read_timeline
+from seaduct.scenarios.readers.tracks.nmea import MAX_LINE, SILENCE, checksum
+
+log = logger(__name__)
+
+RAW = re.compile(r"![A-Z]{2}VD[MO],")
+# A vessel's position is message 1, 2, 3, 18, 19 or 27, and each of those fits in one sentence.
+_REPORT = re.compile(r"!([A-Z]{2}VD([MO]),1,1,\w?,\w?,([123BCK][^,]*),[^*]*)\*([0-9A-Fa-f]{2})")
+_LEAST_CHARACTERS = {"B": 28, "C": 52, "K": 16}
+_VESSEL_COLUMNS = "mmsi", "user_id", "vessel_id", "vessel", "ship"
+_NOT_VESSELS = "base station", "aton", "sar airborne", "search and rescue transponder"
+
+
+@dataclass(frozen=True, eq=False)
+class Traffic:
+    """Vessels' position reports, in the order of their file.
+
+    `time` is NaT where a report has none. `own` holds the MMSI of the vessel that carried the
+    receiver, if the log says so.
+    """
+
+    mmsi: Integers
+    time: Times
+    latitude: Floats
+    longitude: Floats
+    own: frozenset[int] = frozenset()
+
+    def __len__(self) -> int:
+        return self.mmsi.size
+
+    def vessels(self) -> Iterator[tuple[int, Integers]]:
+        """Each MMSI and the rows of its reports that have times, in order of time."""
+        rows = np.flatnonzero(~np.isnat(self.time))
+        rows = rows[np.lexsort((self.time[rows], self.mmsi[rows]))]
+        numbers, starts = np.unique(self.mmsi[rows], return_index=True)
+        return zip(numbers.tolist(), np.split(rows, starts[1:]), strict=False)
+
+
+def _placed(mmsi: Integers, time: Times, north: Floats, east: Floats, own: set[int]) -> Traffic:
+    """The reports that have a position: AIS sends 91° and 181° for none."""
+    keep = (np.abs(north) <= 90) & (np.abs(east) <= 360) & (east != 181) & (north + 1j * east != 0)
+    return Traffic(mmsi[keep], time[keep], north[keep], east[keep], frozenset(own))
+
+
+def _heard_at(lines: list[str], rows: Integers, source: str, date: TimeLike | None) -> Times:
+    """When each line came: as its logger says, or else as the GPS sentences around it do."""
+    time = logger_times(lines, rows, source)
+    if np.isnat(time).any() and (gps := read_timeline(lines, source, date)).rows.size:
+        following = gps.rows.searchsorted(rows)
+        before = gps.time[(following - 1).clip(0)]
+        after = gps.time[following.clip(max=gps.rows.size - 1)]
+        close = np.abs(after - before) <= np.timedelta64(10 * SILENCE, "ns")
+        time = np.where(np.isnat(time) & close, before, time)
+    return time
+
+
+def _from_sentences(text: str, source: str, date: TimeLike | None) -> Traffic:
+    from pyais import decode
+    from pyais.exceptions import AISBaseException
+
+    lines, found, own, garbled = text.split("\n"), [], set(), 0
+    for row, line in enumerate(lines):
+        if not (match := _REPORT.search(line, 0, MAX_LINE)):
+            continue
+        body, direction, payload, stated = match.groups()
+        try:
+            short = len(payload) < _LEAST_CHARACTERS.get(payload[0], 28)
+            if short or int(stated, 16) != checksum(body):
+                raise ValueError(line)
+            report = decode(match[0]).asdict()
+        except (AISBaseException, ValueError):
+            garbled += 1
+            continue
+        found.append((row, report["mmsi"], report["lat"], report["lon"]))
+        if direction == "O":
+            own.add(int(str(report["mmsi"])))
+    if garbled:
+        log.warning(f"{source}: left out {garbled:,} garbled AIS reports.")
+    row_numbers, mmsi, north, east = np.array(found, float).reshape(-1, 4).T
+    time = _heard_at(lines, row_numbers.astype(np.int64), source, date)
+    return _placed(mmsi.astype(np.int64), time, north, east, own)
+
+
+def vessel_column(table: Table) -> str | None:
+    """The column that tells the vessels apart, if there is one."""
+    return next((name for name in _VESSEL_COLUMNS if name in table), None)
+
+
+def traffic_in_table(table: Table) -> Traffic:
+    """The reports in a table. Vessels that have names in place of numbers get negative ones."""
+    column = vessel_column(table) or "mmsi"
+    try:
+        mmsi = np.nan_to_num(table.numbers(column)).clip(0, 1e15).astype(np.int64)
+    except InputError:
+        mmsi = -1 - np.unique(table.text(column), return_inverse=True)[1].astype(np.int64)
+    north, east = degrees(table, "latitude"), degrees(table, "longitude")
+    if "type_of_mobile" in table:
+        kinds = table.text("type_of_mobile")
+        north[[kind.lower() in _NOT_VESSELS for kind in kinds]] = np.nan
+    north[mmsi // 10**7 == 99] = np.nan  # aids to navigation
+    traffic = _placed(mmsi, log_times(table), north, east, set())
+    if not len(traffic) and np.isfinite(north).any():
+        raise InputError(f"{table.source} has no possible position; are its columns swapped?")
+    return traffic
+
+
+def traffic_in(text: str, source: str, date: TimeLike | None) -> Traffic:
+    """The reports in the text of a raw log or a table."""
+    if RAW.search(text) or re.search(r"\$[A-Z]{5},", text):
+        return _from_sentences(text, source, date)
+    return traffic_in_table(Table(text, source))
+
+
+def read_ais(path: FilePath, date: TimeLike | None = None) -> Traffic:
+    """Read raw AIVDM sentences, or a table with an MMSI, a time, a latitude and a longitude.
+
+    A raw report carries no time of its own. It takes the one that a logger put on its line, or
+    that of the GPS sentence before it; `date` is as for `read_track`. Base stations, aircraft
+    and aids to navigation are left out.
+    """
+    return traffic_in(read_text(path), str(path), date)
