@@ -1,0 +1,105 @@
+"""A trained model, and its file."""
+
+import os
+from dataclasses import dataclass, field
+from functools import cached_property
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from seaduct.acoustics import InputError
+from seaduct.acoustics.checks import Floats
+from seaduct.learn.archive import Arrays, nested, read_arrays, read_header, under, write_archive
+from seaduct.learn.layout import Layout
+from seaduct.learn.method import Options, Predictor, checked_options, find_method
+
+FORMAT_VERSION = 1
+_KIND = "seaduct model"
+
+FilePath = str | os.PathLike[str]
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """What `train` learned, and for which array, band and moorings.
+
+    `target` is `flat_range`, or `range` for a model that learned that. `history` has an entry for
+    the first training and one for each fine-tuning.
+    """
+
+    method: str
+    options: Options
+    layout: Layout
+    target: str
+    weights: Arrays = field(repr=False)
+    spread: Floats = field(repr=False)
+    history: list[dict[str, Any]]
+    path: Path | None = None
+
+    @cached_property
+    def predictor(self) -> Predictor:
+        """The method, ready to range."""
+        return find_method(self.method).predictor(self.weights, self.options)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """What travels to a worker, which prepares its own predictor."""
+        return {name: value for name, value in vars(self).items() if name != "predictor"}
+
+    def save(self, path: FilePath) -> None:
+        """Write the model as one file. It replaces an earlier model, but no other file."""
+        header = {
+            "kind": _KIND,
+            "format_version": FORMAT_VERSION,
+            "seaduct_version": version("seaduct"),
+            "method": self.method,
+            "options": self.options.model_dump(mode="json"),
+            "target": self.target,
+            "moorings": self.layout.moorings,
+            "history": self.history,
+        }
+        arrays = {"frequency": self.layout.frequency, "depth": self.layout.depth}
+        arrays |= {"spread": self.spread, **nested("weights", self.weights)}
+        write_archive(model_output(path), header, arrays)
+
+
+def _header(path: Path) -> dict[str, Any] | None:
+    header = read_header(path)
+    return header if header and header.get("kind") == _KIND else None
+
+
+def model_output(path: FilePath) -> Path:
+    """`path`, unless something other than a model is there."""
+    path = Path(path)
+    if path.exists() and (path.is_dir() or path.stat().st_size) and not _header(path):
+        raise InputError(f"the output {path} exists and is not a model; choose another name")
+    return path
+
+
+def load_model(model: "FilePath | Model") -> Model:
+    """The model in a file. A Model is returned as it is, so that a function can take either."""
+    if isinstance(model, Model):
+        return model
+    path = Path(model)
+    if not path.exists():
+        if path.with_name(path.name + ".unfinished").exists():
+            raise InputError(f"{path} is unfinished; run its command again to resume")
+        raise InputError(f"{path} does not exist")
+    if not (header := _header(path)):
+        raise InputError(f"{path} is not a Seaduct model, or is cut short")
+    try:
+        if header["format_version"] > FORMAT_VERSION:
+            raise InputError(f"{path} has format {header['format_version']}; upgrade Seaduct")
+        arrays = read_arrays(path)
+        moorings = {name: at and (at[0], at[1]) for name, at in header["moorings"].items()}
+        return Model(
+            header["method"],
+            checked_options(header["method"], header["options"]),
+            Layout(arrays["frequency"], arrays["depth"], moorings),
+            header["target"],
+            under("weights", arrays),
+            arrays["spread"],
+            header["history"],
+            path,
+        )
+    except KeyError as error:
+        raise InputError(f"{path} is damaged: it has no {error}") from None
