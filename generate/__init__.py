@@ -1,6 +1,7 @@
 """Datasets: their schema, their store, and their simulation from a scenario."""
 
 from seaduct.generate.dataset import open_dataset
+from seaduct.generate.gaps import Gaps, gaps
 from seaduct.generate.job import Block, Job, Variable
 from seaduct.generate.runner import run
 from seaduct.generate.samples import ArraySamples, Batch, open_samples
@@ -12,9 +13,11 @@ __all__ = [
     "ArraySamples",
     "Batch",
     "Block",
+    "Gaps",
     "Job",
     "Variable",
     "dataset_job",
+    "gaps",
     "generate",
     "map_blocks",
     "open_dataset",

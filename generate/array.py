@@ -1,12 +1,14 @@
 """Simulated spectra on a vertical array: pressure = Green's function × source + noise."""
 
 import math
+from collections.abc import Iterator, Sequence
 from functools import cached_property
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from seaduct.acoustics import InputError, UnsupportedError, green_values
-from seaduct.acoustics.checks import Complexes
+from seaduct.acoustics.checks import Complexes, Floats
 from seaduct.generate import spectra
 from seaduct.generate.job import Block, Job, Variable
 from seaduct.generate.labels import label_variables, labels, summary
@@ -23,11 +25,28 @@ _BLOCK_SAMPLES = 100
 _LEAST_BLOCKS = 16  # so that a few slow samples still spread over workers, and can be resumed
 
 
+class Drawer(Protocol):
+    """What draws the samples: a scenario, or something that keeps to a part of it."""
+
+    def draws(self, count: int, seed: int, start: int) -> Iterator[Draw]: ...
+
+    def spare(self, seed: int, index: int, turn: int) -> Draw: ...
+
+
+class Answer(NamedTuple):
+    """A draw that the solver answered, its field and engine, and how many it refused first."""
+
+    draw: Draw
+    field: Complexes
+    engine: str
+    refusals: int = 0
+
+
 class ArraySimulator:
     """Makes any run of a scenario's samples. Each depends only on the seed and its index."""
 
-    def __init__(self, scenario: Scenario, seed: int) -> None:
-        signal = scenario.signal
+    def __init__(self, scenario: Scenario, seed: int, drawer: Drawer | None = None) -> None:
+        signal, self.drawer = scenario.signal, drawer or scenario
         if not scenario.array:
             raise InputError("array is missing; a dataset needs [array] or [pair]")
         if not scenario.source:
@@ -53,29 +72,33 @@ class ArraySimulator:
 
     def __call__(self, start: int, count: int) -> Block:
         """The variables of `count` samples from index `start`."""
-        drawn = list(self.scenario.draws(count, self.seed, start))
-        pressure = np.empty((count, *self.shape), np.complex64)
-        sent = np.empty((count, *self.shape[:2]), np.complex64)
+        drawn = list(self.drawer.draws(count, self.seed, start))
         # Solving all the fields before the rest keeps each stage's code in the processor's cache.
-        answers = [self._answered(index, draw) for index, draw in enumerate(drawn, start)]
+        answers = [self.answer(index, draw) for index, draw in enumerate(drawn, start)]
+        return self.block(range(start, start + count), answers)
+
+    def block(self, indices: Sequence[int], answers: Sequence[Answer]) -> Block:
+        """The variables of samples whose fields are solved. An index picks the source and noise."""
+        pressure = np.empty((len(answers), *self.shape), np.complex64)
+        sent = np.empty((len(answers), *self.shape[:2]), np.complex64)
         draws, fields, engines, refusals = zip(*answers, strict=True)
-        for row, (draw, field) in enumerate(zip(draws, fields, strict=True)):
-            sent[row], pressure[row] = self._heard(start + row, draw, field)
+        for row, (index, draw, field) in enumerate(zip(indices, draws, fields, strict=True)):
+            sent[row], pressure[row] = self._heard(index, draw, field)
         about = labels(self.scenario, draws)
         about |= {"engine": np.array(engines), "refusals": np.array(refusals)}
         return {"pressure": pressure, "source_spectrum": sent, **about}
 
-    def _answered(self, index: int, draw: Draw) -> tuple[Draw, Complexes, str, int]:
-        """A draw that the solver answers, its field and engine, and how many it refused first."""
+    def answer(self, index: int, draw: Draw) -> Answer:
+        """The field of a draw, or of a spare one if the solver refuses it and few others."""
         refusals = 0
         while True:
             try:
-                return draw, *self._field(index, draw), refusals
+                return Answer(draw, *self.field(index, draw), refusals)
             except UnsupportedError:
                 refusals += 1
                 if refusals > _MAX_REFUSALS or not self._rarely_refused:
                     raise
-            draw = self.scenario.spare(self.seed, index, refusals)
+            draw = self.drawer.spare(self.seed, index, refusals)
 
     @cached_property
     def _rarely_refused(self) -> bool:
@@ -86,16 +109,23 @@ class ArraySimulator:
         refused = 0
         for index in range(_TRIALS):
             try:
-                self._field(index, self.scenario.spare(0, index, 0))
+                self.field(index, self.drawer.spare(0, index, 0))
             except UnsupportedError:
                 refused += 1
                 if refused > _RARE:
                     return False
         return True
 
-    def _field(self, index: int, draw: Draw) -> tuple[Complexes, str]:
+    def elements(self, draw: Draw) -> Floats:
+        """The elements' depths and their offsets in range (m), as two rows."""
+        return np.array(self.scenario.elements(draw.values, draw.path.receiver_bottom_depth))
+
+    def field(
+        self, index: int, draw: Draw, elements: Floats | None = None
+    ) -> tuple[Complexes, str]:
+        """G (frequency, element) at the draw's elements or at others, and the engine's name."""
         values = draw.values
-        depth, offset = self.scenario.elements(values, draw.path.receiver_bottom_depth)
+        depth, offset = self.elements(draw) if elements is None else elements
         source_depth, distance = values["source.depth"], values["source.range"]
         try:
             field, engine = green_values(
@@ -127,9 +157,9 @@ class ArraySimulator:
         return sent, heard
 
 
-def array_job(scenario: Scenario, samples: int, seed: int) -> Job:
+def array_job(scenario: Scenario, samples: int, seed: int, drawer: Drawer | None = None) -> Job:
     """The job that makes an array scenario's dataset."""
-    simulator = ArraySimulator(scenario, seed)
+    simulator = ArraySimulator(scenario, seed, drawer)
     fitting = max(_BLOCK_VALUES // math.prod(simulator.shape), 1)
     return Job(
         simulator,

@@ -6,7 +6,7 @@ in shadow or blocked, or an echo is closer than `pair.resolution`) is drawn agai
 """
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import chain
 from typing import Any
@@ -60,8 +60,17 @@ def _redrawn_share(blocks: Iterable[Block]) -> dict[str, float]:
     return {"redrawn_share": float(redraws / (redraws + count))}
 
 
-def simulate_pair(scenario: Scenario, seed: int, start: int, count: int) -> Block:
-    """`count` pings from index `start`, as columns. Each depends only on the seed and its index."""
+def simulate_pair(
+    scenario: Scenario,
+    seed: int,
+    start: int,
+    count: int,
+    candidates: Callable[[int], Iterable[dict[str, float]]] | None = None,
+) -> Block:
+    """`count` pings from index `start`, as columns. Each depends only on the seed and its index.
+
+    `candidates(station)` gives the draws that a station tries, in place of the scenario's own.
+    """
     assert scenario.pair is not None
     pings, pulse = scenario.pair.pings, scenario.signal.pulse
     first, last = start // pings, (start + count - 1) // pings
@@ -69,7 +78,9 @@ def simulate_pair(scenario: Scenario, seed: int, start: int, count: int) -> Bloc
     period += _TOW_TIME * (pings > 1)
     stations = []
     for index, values in enumerate(scenario.rows(last - first + 1, seed, first), first):
-        station = _station(scenario, values, generator(seed, "pair station", index))
+        rng = generator(seed, "pair station", index)
+        draws = candidates(index) if candidates else chain([values], _further_draws(scenario, rng))
+        station = _station(scenario, draws, rng)
         station["time"] += index * period
         stations.append(station | {"station": index})
 
@@ -89,12 +100,12 @@ def _further_draws(scenario: Scenario, rng: np.random.Generator) -> Iterator[dic
 
 
 def _station(
-    scenario: Scenario, drawn: dict[str, float], rng: np.random.Generator
+    scenario: Scenario, draws: Iterable[dict[str, float]], rng: np.random.Generator
 ) -> dict[str, Any]:
     """Columns over one station's pings, and the single numbers that they share."""
     assert scenario.pair is not None
     pings, cause = scenario.pair.pings, ""
-    for redraws, values in enumerate(chain([drawn], _further_draws(scenario, rng))):
+    for redraws, values in enumerate(draws):
         seconds = np.arange(pings) * values.get("signal.pulse.interval", _DEFAULT_INTERVAL)
         try:
             truth, rear_range = _geometry(values, seconds - seconds[-1] / 2, rng)
@@ -121,7 +132,7 @@ def _station(
             **{label(key): values[key] for key in scenario.uncertain},
             "redraws": redraws,
         }
-    raise InputError(f"none of {_BATCHES * _BATCH:,} draws gave picks; in the last, {cause}")
+    raise InputError(f"none of {redraws + 1:,} draws gave picks; in the last, {cause}")
 
 
 class _UnheardError(Exception):

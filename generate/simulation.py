@@ -1,24 +1,34 @@
 """From a scenario to a stored dataset."""
 
+import logging
 import operator
+import os
+from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 from seaduct.acoustics import InputError
 from seaduct.generate.array import array_job
 from seaduct.generate.dataset import open_dataset
-from seaduct.generate.folder import Location
+from seaduct.generate.fill import Filler
+from seaduct.generate.folder import Folder, Location
+from seaduct.generate.gaps import Datasets, gaps
 from seaduct.generate.job import Job
+from seaduct.generate.pair import pair_job, simulate_pair
 from seaduct.generate.runner import run
-from seaduct.scenarios import Overrides, ScenarioLike, load
+from seaduct.scenarios import Overrides, Scenario, ScenarioLike, load
 
 if TYPE_CHECKING:
     import xarray
     from distributed import Client
 
+log = logging.getLogger(__name__)
+
 MAX_SAMPLES = 100_000_000
 
 
-def _whole(name: str, value: int, low: int, high: int) -> int:
+def whole(name: str, value: int, low: int, high: int) -> int:
+    """`value`, if it is a whole number from `low` to `high`."""
     try:
         number = operator.index(value)
     except TypeError:
@@ -28,26 +38,65 @@ def _whole(name: str, value: int, low: int, high: int) -> int:
     return number
 
 
+def _fill_job(scenario: Scenario, fill: "Datasets", samples: int | None, seed: int) -> Job:
+    """The job that makes only samples which the datasets `fill` lack."""
+    found = gaps(fill, scenario)
+    filler = Filler(found)
+    log.info(found.finding())
+    own = filler.own_seed(seed)
+    if scenario.pair:
+        work = partial(simulate_pair, scenario, own, candidates=partial(filler.candidates, own))
+        job = pair_job(scenario, samples or found.samples * scenario.pair.pings, own)
+        job = replace(job, work=work)
+    else:
+        job = array_job(scenario, samples or found.samples, own, filler)
+    return replace(job, attrs={**job.attrs, "seed": seed, **filler.attrs()})
+
+
 def dataset_job(
-    scenario: ScenarioLike, samples: int, seed: int = 0, overrides: Overrides = None
+    scenario: ScenarioLike,
+    samples: int | None = None,
+    seed: int = 0,
+    overrides: Overrides = None,
+    fill: "Datasets | None" = None,
 ) -> Job:
     """The job behind `generate`. Its `work(start, count)` gives samples as arrays, in memory."""
-    samples, seed = _whole("samples", samples, 1, MAX_SAMPLES), _whole("seed", seed, 0, 2**64 - 1)
+    seed = whole("seed", seed, 0, 2**64 - 1)
+    samples = None if samples is None else whole("samples", samples, 1, MAX_SAMPLES)
     loaded = load(scenario, overrides)
+    if fill is not None:
+        return _fill_job(loaded, fill, samples, seed)
+    if samples is None:
+        raise InputError("give --samples, or a dataset to --fill")
     if loaded.pair:
-        from seaduct.generate.pair import pair_job
-
         return pair_job(loaded, samples, seed)
     return array_job(loaded, samples, seed)
+
+
+def write_dataset(
+    job: Job,
+    out: Location,
+    fill: "Datasets | None",
+    workers: int | None,
+    scheduler: "str | Client | None",
+    progress: bool,
+) -> None:
+    """Run a dataset's job, unless `out` is or lies in a dataset that it fills."""
+    filled = fill if isinstance(fill, list | tuple) else [fill]
+    for path in (item for item in filled if isinstance(item, str | os.PathLike)):
+        if f"{Folder(out).root}/".startswith(f"{Folder(path).root}/"):
+            raise InputError(f"the new samples go in a dataset of their own, outside {path}")
+    run(job, out, workers, scheduler, progress)
 
 
 def generate(
     scenario: ScenarioLike,
     out: Location,
-    samples: int,
+    samples: int | None = None,
     seed: int = 0,
     *,
     overrides: Overrides = None,
+    fill: "Datasets | None" = None,
     workers: int | None = None,
     scheduler: "str | Client | None" = None,
     progress: bool = True,
@@ -57,6 +106,10 @@ def generate(
     `out` is a path or an fsspec URL. An interrupted call resumes when it is made again, and a
     finished one returns at once. The work runs in `workers` local processes, or on the Dask
     cluster at `scheduler`; the result is the same to the byte.
+
+    With `fill`, one labelled dataset or several, the samples lie only in their `gaps`. By default
+    there are then as many as make those as dense as the rest.
     """
-    run(dataset_job(scenario, samples, seed, overrides), out, workers, scheduler, progress)
+    job = dataset_job(scenario, samples, seed, overrides, fill)
+    write_dataset(job, out, fill, workers, scheduler, progress)
     return open_dataset(out)

@@ -14,8 +14,9 @@ def register(app: App) -> None:
         /,
         *,
         out: str,
-        samples: int,
+        samples: int | None = None,
         seed: int = 0,
+        fill: Annotated[list[str] | None, Parameter(negative=(), json_list=False)] = None,
         overrides: Settings = None,
         workers: int | None = None,
         scheduler: str | None = None,
@@ -32,9 +33,11 @@ def register(app: App) -> None:
         out
             The Zarr store to write: a path or an fsspec URL.
         samples
-            How many samples to draw.
+            How many samples to draw. With --fill, by default enough to fill the gaps.
         seed
             The same seed gives the same bytes, whatever the workers.
+        fill
+            A labelled dataset: make only samples that it lacks. May be repeated.
         workers
             Local processes to use. By default one a core. A job of a few seconds starts none.
         scheduler
@@ -42,6 +45,8 @@ def register(app: App) -> None:
         progress
             Show progress.
         """
-        from seaduct.generate import dataset_job, run
+        from seaduct.generate import dataset_job
+        from seaduct.generate.simulation import write_dataset
 
-        run(dataset_job(scenario, samples, seed, overrides), out, workers, scheduler, progress)
+        job = dataset_job(scenario, samples, seed, overrides, fill)
+        write_dataset(job, out, fill, workers, scheduler, progress)

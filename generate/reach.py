@@ -1,0 +1,129 @@
+"""Where samples lie in range, mean bottom depth and source depth: a dataset's, or a scenario's."""
+
+import logging
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from seaduct.acoustics import InputError
+from seaduct.acoustics.checks import Floats
+from seaduct.generate.dataset import open_dataset
+from seaduct.generate.folder import Location
+from seaduct.generate.pair import simulate_pair
+from seaduct.scenarios import Scenario, label, load
+from seaduct.scenarios.water import Values
+
+if TYPE_CHECKING:
+    import xarray
+
+log = logging.getLogger(__name__)
+
+AXES = {
+    "range": ("range", "true_range", "flat_range"),
+    "mean_bottom_depth": ("mean_bottom_depth", "bottom_depth"),
+    "source_depth": ("source_depth", "true_depth"),
+}
+"""Each axis, and the labels that may give it, the best first."""
+PROBES = 20_000
+_PROBE_SEED = 2**63 + 1
+_MOSTLY = 0.9  # of the samples must have a label for its axis to be used
+_METRES = dict.fromkeys(("m", "metre", "metres", "meter", "meters", ""), 1.0) | {"km": 1000.0}
+
+
+@dataclass(frozen=True)
+class Placed:
+    """Samples as `places` (sample, axis) in metres. An axis that they don't state is all NaN.
+
+    A pair's station is one sample, since its pings share a place.
+    """
+
+    name: str
+    places: Floats
+    moorings: frozenset[str]
+    unplaced: int
+
+
+def _axis(data: "xarray.Dataset", name: str, choices: Sequence[str]) -> Floats:
+    values = np.full(data.sizes["sample"], np.nan)
+    for choice in reversed([choice for choice in choices if choice in data.variables]):
+        variable = data[choice]
+        if variable.dims not in ((), ("sample",)) or variable.dtype.kind not in "iuf":
+            raise InputError(f"{name}: {choice} must be one number for each sample")
+        unit = str(variable.attrs.get("units", "m"))
+        if (scale := _METRES.get(unit.strip().lower())) is None:
+            raise InputError(f"{name}: {choice} is in {unit!r}, and must be in metres")
+        stated = scale * np.broadcast_to(variable.values, values.shape).astype(float)
+        if (stated < 0).any():
+            raise InputError(
+                f"{name}: {choice} reaches {np.nanmin(stated):g} m; depths are positive down, and "
+                f"an unknown value is NaN"
+            )
+        values = np.where(np.isfinite(stated), stated, values)
+    return values
+
+
+def placed(datasets: "Sequence[Location | xarray.Dataset]") -> Placed:
+    """The labelled samples of some datasets. Only the labels are read."""
+    names, parts, moorings = [], [], set[str]()
+    for dataset in datasets:
+        names.append(os.fspath(dataset) if isinstance(dataset, str | os.PathLike) else "the data")
+        data = open_dataset(dataset)
+        if "sample" not in data.sizes:
+            raise InputError(f"{names[-1]} has no dimension named sample")
+        part = np.column_stack([_axis(data, names[-1], choices) for choices in AXES.values()])
+        if "tau_21" in data and "station" in data:
+            part = part[np.unique(data["station"].values, return_index=True)[1]]
+        if "array" in data.variables:
+            moorings.update(np.unique(data["array"].values.astype(str)).tolist())
+        parts.append(part)
+    name, places = " + ".join(dict.fromkeys(names)), np.concatenate(parts)
+    known = np.isfinite(places)
+    if not known.any():
+        raise InputError(f"{name} has no labels: it needs one or more of {', '.join(AXES)}")
+    counts = known.sum(axis=0)
+    used = counts >= _MOSTLY * (counts[0] or counts.max())
+    places[:, ~used] = np.nan
+    whole = known[:, used].all(axis=1)
+    return Placed(name, places[whole], frozenset(moorings), int((~whole).sum()))
+
+
+def place(scenario: Scenario, values: Values) -> tuple[float, float, float] | None:
+    """Where a draw lies along the axes, or None if it has no open path."""
+    path = scenario.open_path(values)
+    return path and (values["source.range"], path.mean_bottom_depth, values["source.depth"])
+
+
+def moves_a_sample(key: str) -> bool:
+    """Whether a scenario's number can change where a sample lies."""
+    others = "source.range", "source.depth", "source.bearing", "array.mooring", "ocean.seed"
+    return key in others or key.startswith(("ocean.bottom", "ocean.relief"))
+
+
+def probe(scenario: Scenario, moorings: frozenset[str]) -> tuple[dict[str, Floats], Floats]:
+    """Draws that show what a scenario can reach: the numbers that place them, and their places.
+
+    They are at those of its moorings that `moorings` names, or at all if it names none.
+    """
+    if not scenario.source or not (scenario.array or scenario.pair):
+        raise InputError("the scenario needs [source], and [array] or [pair], to place samples")
+    if scenario.pair:  # only a simulation tells which sources a pair can hear
+        heard = simulate_pair(load(scenario, {"pair.pings": 1}), _PROBE_SEED, 0, PROBES // 4)
+        drawn = {key: heard[label(key)] for key in scenario.uncertain}
+        count = PROBES // 4
+    else:
+        drawn, count = scenario.columns(PROBES, _PROBE_SEED), PROBES
+    drawn = {key: drawn[key] for key in scenario.uncertain if moves_a_sample(key)}
+    used = np.flatnonzero([name in moorings for name in scenario.moorings])
+    if 0 < used.size < len(scenario.moorings):
+        drawn["array.mooring"] = np.resize(used, count).astype(float)
+        log.info(f"Keeping to the data's moorings: {', '.join(sorted(moorings))}.")
+    rows = np.array([*drawn.values()]).reshape(-1, count).T.tolist()
+    found = [place(scenario, scenario.values(dict(zip(drawn, row, strict=True)))) for row in rows]
+    open_paths = np.array([item is not None for item in found])
+    if not open_paths.any():
+        raise InputError("source.range found no open water")
+    places = np.array([item for item in found if item is not None])
+    return {key: column[open_paths] for key, column in drawn.items()}, places
