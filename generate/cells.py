@@ -29,7 +29,7 @@ def _edges(values: Floats, alike: float, most: int) -> Floats:
     middle = (low + high) / 2
     if high - low <= alike * middle:
         return (middle or 1) * np.array([1 - alike if middle else 0, 1 + alike])
-    least = max((high - low) / most, alike * middle / 4)
+    least = max((high - low) / most, alike * middle / 5)
     steps = _STEPS * 10.0 ** math.floor(math.log10(least))
     step = steps[steps.searchsorted(least * 0.99)]
     return np.asarray(step * np.arange(math.floor(low / step), math.ceil(high / step) + 1)).round(9)
@@ -42,12 +42,13 @@ class Grid:
     edges: tuple[Floats, ...]
 
     @classmethod
-    def over(cls, places: Floats) -> Self:
-        """The grid that holds `places` (sample, axis)."""
-        ranges, bottoms = _edges(places[:, 0], _ALIKE[0], 40), _edges(places[:, 1], _ALIKE[1], 20)
-        return cls(
-            (ranges, bottoms, _edges(places[:, 2], _ALIKE[2], 5 if bottoms.size > 2 else 20))
-        )
+    def over(cls, places: Floats, coarse: bool = False) -> Self:
+        """The grid that holds `places` (sample, axis). A `coarse` one has cells twice as wide."""
+        scale = 2 if coarse else 1
+        ranges = _edges(places[:, 0], _ALIKE[0], 40 // scale)
+        bottoms = _edges(places[:, 1], _ALIKE[1], 20 // scale)
+        sources = _edges(places[:, 2], _ALIKE[2], 5 if bottoms.size > 2 else 20 // scale)
+        return cls((ranges, bottoms, sources))
 
     @property
     def shape(self) -> tuple[int, ...]:

@@ -65,7 +65,7 @@ class Gaps:
     @property
     def samples(self) -> int:
         """How many new samples fill the gaps. For a pair, these are stations."""
-        return math.ceil(self.needed.sum())
+        return max(round(self.needed.sum()), int(self.lacking.any()))
 
     def cells(self) -> "pd.DataFrame":
         """A row for each cell: its bounds (m), its samples, its status, and how many it needs."""
@@ -133,10 +133,11 @@ def find_gaps(data: Placed, scenario: Scenario | None) -> Gaps:
     """The gaps of some samples: in what a scenario reaches, or else in their own span."""
     drawn: dict[str, Floats] = {}
     if scenario:
-        drawn, reached = probe(scenario, data.moorings)
+        tried = probe(scenario, data.moorings)
+        drawn, reached = tried.drawn, tried.places
         reached[:, np.isnan(data.places[0])] = np.nan
-        grid = Grid.over(reached)
-        probes = grid.count(reached).astype(float)
+        grid = Grid.over(reached, coarse=bool(scenario.pair))
+        probes = tried.weight * grid.count(reached)
     else:
         grid = Grid.over(data.places)
         probes = _EXACT * grid.spread_evenly(data.places)
@@ -157,9 +158,9 @@ def find_gaps(data: Placed, scenario: Scenario | None) -> Gaps:
     if data.unplaced:
         log.info(f"{data.unplaced:,} samples lack a label, and are left out.")
     if outside := len(data.places) - counts.sum():
-        level_of_note = logging.INFO if counts.any() else logging.WARNING
+        loudness = logging.INFO if counts.any() else logging.WARNING
         told = f"{outside:,} of {len(data.places):,} samples lie outside the scenario's reach."
-        log.log(level_of_note, told)
+        log.log(loudness, told)
     return Gaps(data, scenario, grid, counts, share, boxes, lacking, level, drawn)
 
 

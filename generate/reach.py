@@ -27,7 +27,8 @@ AXES = {
     "source_depth": ("source_depth", "true_depth"),
 }
 """Each axis, and the labels that may give it, the best first."""
-PROBES = 20_000
+_PATHS, _DEPTHS = 5000, 6  # an array's probes: paths, and source depths on each
+_PAIR_PROBES = 1500
 _PROBE_SEED = 2**63 + 1
 _MOSTLY = 0.9  # of the samples must have a label for its axis to be used
 _METRES = dict.fromkeys(("m", "metre", "metres", "meter", "meters", ""), 1.0) | {"km": 1000.0}
@@ -96,34 +97,50 @@ def place(scenario: Scenario, values: Values) -> tuple[float, float, float] | No
     return path and (values["source.range"], path.mean_bottom_depth, values["source.depth"])
 
 
-def moves_a_sample(key: str) -> bool:
+def _moves_a_sample(key: str) -> bool:
     """Whether a scenario's number can change where a sample lies."""
     others = "source.range", "source.depth", "source.bearing", "array.mooring", "ocean.seed"
     return key in others or key.startswith(("ocean.bottom", "ocean.relief"))
 
 
-def probe(scenario: Scenario, moorings: frozenset[str]) -> tuple[dict[str, Floats], Floats]:
+@dataclass(frozen=True)
+class Probes:
     """Draws that show what a scenario can reach: the numbers that place them, and their places.
 
-    They are at those of its moorings that `moorings` names, or at all if it names none.
+    Each counts as `weight` of an independent draw, since several source depths share a path.
     """
+
+    drawn: dict[str, Floats]
+    places: Floats
+    weight: float
+
+
+def probe(scenario: Scenario, moorings: frozenset[str]) -> Probes:
+    """Probes at those of the moorings that `moorings` names, or at all if it names none."""
     if not scenario.source or not (scenario.array or scenario.pair):
         raise InputError("the scenario needs [source], and [array] or [pair], to place samples")
+    keys = [key for key in scenario.uncertain if _moves_a_sample(key)]
     if scenario.pair:  # only a simulation tells which sources a pair can hear
-        heard = simulate_pair(load(scenario, {"pair.pings": 1}), _PROBE_SEED, 0, PROBES // 4)
-        drawn = {key: heard[label(key)] for key in scenario.uncertain}
-        count = PROBES // 4
+        heard = simulate_pair(load(scenario, {"pair.pings": 1}), _PROBE_SEED, 0, _PAIR_PROBES)
+        drawn, paths, repeats = {key: heard[label(key)] for key in keys}, _PAIR_PROBES, 1
     else:
-        drawn, count = scenario.columns(PROBES, _PROBE_SEED), PROBES
-    drawn = {key: drawn[key] for key in scenario.uncertain if moves_a_sample(key)}
+        columns = scenario.columns(_PATHS * _DEPTHS, _PROBE_SEED)
+        drawn, paths, repeats = {key: columns[key] for key in keys}, _PATHS, _DEPTHS
+    depth = drawn.pop("source.depth", np.full(paths * repeats, scenario.source.depth.centre))
     used = np.flatnonzero([name in moorings for name in scenario.moorings])
     if 0 < used.size < len(scenario.moorings):
-        drawn["array.mooring"] = np.resize(used, count).astype(float)
+        drawn["array.mooring"] = np.resize(used, paths).astype(float)
         log.info(f"Keeping to the data's moorings: {', '.join(sorted(moorings))}.")
-    rows = np.array([*drawn.values()]).reshape(-1, count).T.tolist()
-    found = [place(scenario, scenario.values(dict(zip(drawn, row, strict=True)))) for row in rows]
-    open_paths = np.array([item is not None for item in found])
-    if not open_paths.any():
+
+    found = np.full((paths, 3), np.nan)
+    for at in range(paths):
+        values = scenario.values({key: float(column[at]) for key, column in drawn.items()})
+        if path := scenario.floor.path(values, values["source.range"]):
+            found[at] = values["source.range"], path.mean_bottom_depth, path.source_bottom_depth
+    found = np.tile(found, (repeats, 1))
+    if not (in_water := depth <= found[:, 2]).any():
         raise InputError("source.range found no open water")
-    places = np.array([item for item in found if item is not None])
-    return {key: column[open_paths] for key, column in drawn.items()}, places
+    found[:, 2] = depth
+    drawn = {key: np.tile(column[:paths], repeats) for key, column in drawn.items()}
+    drawn["source.depth"] = depth
+    return Probes({key: drawn[key][in_water] for key in keys}, found[in_water], 1 / repeats)

@@ -101,7 +101,7 @@ def test_it_leaves_gaps_that_the_scenario_cannot_reach():
 
 def test_it_fills_a_pair_s_dataset():
     single = load("heraklion", {"pair.pings": 1})
-    columns = dataset_job(single, 1000).work(0, 1000)
+    columns = dataset_job(single, 400).work(0, 400)
     data = xr.Dataset({name: ("sample", values) for name, values in columns.items()})
     new = dataset_job(single, 50, fill=without(data, "true_range", 400, 1600)).work(0, 50)
     assert ((new["true_range"] > 400) & (new["true_range"] < 1600)).mean() > 0.8
