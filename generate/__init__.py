@@ -2,6 +2,7 @@
 
 from seaduct.generate.dataset import open_dataset
 from seaduct.generate.gaps import Gaps, gaps
+from seaduct.generate.ingestion.ingest import ingest, ingest_job
 from seaduct.generate.job import Block, Job, Variable
 from seaduct.generate.runner import run
 from seaduct.generate.samples import ArraySamples, Batch, open_samples
@@ -19,6 +20,8 @@ __all__ = [
     "dataset_job",
     "gaps",
     "generate",
+    "ingest",
+    "ingest_job",
     "map_blocks",
     "open_dataset",
     "open_samples",

@@ -36,12 +36,13 @@ _LOCK = "lock"
 _GATHERED_ROWS = 100_000
 
 
-def _differences(ours: Any, theirs: Any, key: str = "") -> Iterator[str]:
+def differences(ours: Any, theirs: Any, key: str = "") -> Iterator[str]:
+    """Says, key by key, how two jobs' attributes differ."""
     if key == "scenario" and isinstance(ours, str) and isinstance(theirs, str):
-        yield from _differences(json.loads(ours), json.loads(theirs))
+        yield from differences(json.loads(ours), json.loads(theirs))
     elif isinstance(ours, dict) and isinstance(theirs, dict):
         for name in ours | theirs:
-            yield from _differences(ours.get(name), theirs.get(name), f"{key}.{name}".lstrip("."))
+            yield from differences(ours.get(name), theirs.get(name), f"{key}.{name}".lstrip("."))
     elif ours != theirs:
         told = f"{key} is {json.dumps(theirs)} there and {json.dumps(ours)} here"
         yield told if len(told) < len(key) + 90 else f"{key} differs"
@@ -72,7 +73,7 @@ class Store:
         if attrs is None:
             return False
         identity = self.job.identity
-        if difference := next(_differences(identity, {k: attrs.get(k) for k in identity}), None):
+        if difference := next(differences(identity, {k: attrs.get(k) for k in identity}), None):
             raise self._refusal(f"holds a different dataset ({difference})")
         if damage := missing_chunks(self.folder):
             raise self._refusal(f"is damaged ({damage})")
@@ -121,7 +122,7 @@ class Store:
                 theirs = json.loads(self.folder.read(f"{UNFINISHED}/{rivals[0]}") or b"")
             except ValueError:
                 theirs = {}
-            difference = next(_differences(json.loads(self._claim), theirs), "")
+            difference = next(differences(json.loads(self._claim), theirs), "")
             raise self._refusal(f"holds a different job, unfinished ({difference})")
 
     def _claims(self) -> set[str]:

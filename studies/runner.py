@@ -24,7 +24,7 @@ from seaduct.generate import Block, map_blocks
 from seaduct.generate.job import Work
 from seaduct.generate.progress import reporting
 from seaduct.generate.scheduling import check_workers
-from seaduct.generate.store import _differences as differences
+from seaduct.generate.store import differences
 from seaduct.scenarios.readers import check_output, replacing
 from seaduct.scenarios.readers.text import FilePath
 

@@ -2,15 +2,16 @@
 
 import bisect
 import logging
-import os
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+
 from seaduct.acoustics import InputError, UnsupportedError
 from seaduct.generate.audio.wave import Samples, Wave, read_wave
-from seaduct.scenarios.readers.text import FilePath, existing
+from seaduct.scenarios.readers.text import FilePath, existing, path_list
 
 log = logging.getLogger(__name__)
 
@@ -61,7 +62,6 @@ def _decode(path: Path, first: int, into: Samples) -> bool:
 
 def _decoded(path: Path, wave: Wave | None) -> tuple[SoundFile, int]:
     """A file that libsndfile decodes, and the frames that it claims."""
-    import numpy as np
     import soundfile
 
     try:
@@ -117,7 +117,7 @@ def _natural(path: Path) -> list[tuple[int, str]]:
 def audio_files(paths: FilePath | Iterable[FilePath]) -> list[Path]:
     """These files in their order, with each folder replaced by its sound files in order of name."""
     found = []
-    for path in map(Path, [paths] if isinstance(paths, str | os.PathLike) else paths):
+    for path in path_list(paths):
         if not path.is_dir():
             found.append(path)
             continue

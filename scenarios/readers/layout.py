@@ -193,6 +193,18 @@ def _decimal(cells: list[str], separator: str) -> str | None:
     return "." if separator == "," else None
 
 
+def header_only(text: str) -> Layout | None:
+    """The layout of a text that is one line of names, or else None."""
+    lines = [line for line in text[:HEAD].split("\n") if re.search(r"\w", line)]
+    if len(lines) != 1:
+        return None
+    separator = next((mark for mark in "\t;|," if mark in lines[0]), SPACES)
+    header = _names(lines[0], separator, len(split(lines[0], separator)))
+    if len(header) < 2:
+        return None
+    return Layout(separator, ".", _used(header), header, [], len(text), len(text), False, "")
+
+
 def find_layout(text: str) -> Layout | None:
     """The layout of the table in `text`, or None if it has no row of numbers."""
     head = text[:HEAD].split("\n")

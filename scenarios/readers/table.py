@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from seaduct.acoustics.checks import Floats
 from seaduct.acoustics.errors import InputError
 from seaduct.scenarios.readers.cells import FORMULA_STARTS, GAPS, decimal_marks, to_number
-from seaduct.scenarios.readers.layout import COMMENT, HEAD, SPACES, find_layout, split
+from seaduct.scenarios.readers.layout import COMMENT, HEAD, SPACES, find_layout, header_only, split
 from seaduct.scenarios.readers.text import FilePath, read_text
 from seaduct.scenarios.readers.times import Times, to_times
 
@@ -44,9 +44,14 @@ class Table:
     """
 
     def __init__(
-        self, text: str, source: str, names: Sequence[str] | None = None, first_line: int = 1
+        self,
+        text: str,
+        source: str,
+        names: Sequence[str] | None = None,
+        first_line: int = 1,
+        empty: bool = False,
     ) -> None:
-        layout = find_layout(text)
+        layout = (header_only(text) if empty else None) or find_layout(text)
         if layout and layout.separator == SPACES and _DATE_SPACE_TIME.search(text[:HEAD]):
             joined = _DATE_SPACE_TIME.sub(r'"\1 \2"', text)
             if not layout.header and (other := find_layout(joined)):
@@ -106,8 +111,12 @@ class Table:
         """The unit that the header gives a column, or an empty string."""
         return self.units[self._index(column)]
 
-    def numbers(self, column: str | int) -> Floats:
-        """A column as floats, with NaN for gaps."""
+    def numbers(self, column: str | int, faulty: NDArray[np.bool_] | None = None) -> Floats:
+        """A column as floats, with NaN for gaps.
+
+        A cell that is no number is an error, unless `faulty` is given: then it is NaN, and its row
+        is set there.
+        """
         at = self._index(column)
         if self._frame[at].dtype.kind in "if":
             values = self._frame[at].to_numpy(np.float64)[self._rows]
@@ -121,6 +130,9 @@ class Table:
             try:
                 values[row] = to_number(cell, decimal or ".")
             except ValueError:
+                if faulty is not None:
+                    values[row], faulty[row] = np.nan, True
+                    continue
                 raise InputError(
                     f"{self.where(row)}: {label} is {cell[:40]!r}, which is not a number"
                 ) from None
@@ -222,10 +234,11 @@ class Table:
                 )
 
 
-def read_table(path: FilePath, names: Sequence[str] | None = None) -> Table:
+def read_table(path: FilePath, names: Sequence[str] | None = None, empty: bool = False) -> Table:
     """Read a table separated by commas, semicolons, tabs, bars or spaces.
 
     It may have title lines, comments, empty rows, a row of units and decimal commas. `names`
-    names the first columns, in place of any header.
+    names the first columns, in place of any header. With `empty`, a header alone is a table of no
+    rows.
     """
-    return Table(read_text(path), str(path), names)
+    return Table(read_text(path), str(path), names, empty=empty)

@@ -1,7 +1,7 @@
 """A user's file as text."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import Path
@@ -23,6 +23,11 @@ def files_read() -> Iterator[list[Path]]:
         yield _read.get()
     finally:
         _read.reset(token)
+
+
+def path_list(paths: FilePath | Iterable[FilePath]) -> list[Path]:
+    """One path or several, as a list."""
+    return [Path(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
 
 
 def existing(path: FilePath) -> Path:

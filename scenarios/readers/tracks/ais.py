@@ -1,7 +1,7 @@
 """Other vessels' positions, from raw AIS sentences or from a table."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,10 +10,16 @@ from seaduct.acoustics.checks import Floats
 from seaduct.acoustics.errors import InputError
 from seaduct.scenarios.readers.notes import logger
 from seaduct.scenarios.readers.table import Table
-from seaduct.scenarios.readers.text import FilePath, read_text
+from seaduct.scenarios.readers.text import FilePath, path_list
 from seaduct.scenarios.readers.times import TimeLike, Times
 from seaduct.scenarios.readers.tracks.columns import degrees, log_times
-from seaduct.scenarios.readers.tracks.logs import Integers, logger_times, read_timeline
+from seaduct.scenarios.readers.tracks.logs import (
+    ANY_SENTENCE,
+    Integers,
+    log_texts,
+    logger_times,
+    read_timeline,
+)
 from seaduct.scenarios.readers.tracks.nmea import MAX_LINE, SILENCE, checksum
 
 log = logger(__name__)
@@ -121,16 +127,22 @@ def traffic_in_table(table: Table) -> Traffic:
 
 def traffic_in(text: str, source: str, date: TimeLike | None) -> Traffic:
     """The reports in the text of a raw log or a table."""
-    if RAW.search(text) or re.search(r"\$[A-Z]{5},", text):
+    if ANY_SENTENCE.search(text):
         return _from_sentences(text, source, date)
     return traffic_in_table(Table(text, source))
 
 
-def read_ais(path: FilePath, date: TimeLike | None = None) -> Traffic:
+def read_ais(path: FilePath | Iterable[FilePath], date: TimeLike | None = None) -> Traffic:
     """Read raw AIVDM sentences, or a table with an MMSI, a time, a latitude and a longitude.
 
     A raw report carries no time of its own. It takes the one that a logger put on its line, or
     that of the GPS sentence before it; `date` is as for `read_track`. Base stations, aircraft
     and aids to navigation are left out.
     """
-    return traffic_in(read_text(path), str(path), date)
+    names = list(map(str, path_list(path)))
+    if not names:
+        raise InputError("no AIS file was given")
+    files = [traffic_in(text, source, date) for text, source in log_texts(names, date)]
+    columns = zip(*((f.mmsi, f.time, f.latitude, f.longitude) for f in files), strict=True)
+    mmsi, time, north, east = map(np.concatenate, columns)
+    return Traffic(mmsi, time, north, east, frozenset().union(*(file.own for file in files)))

@@ -1,6 +1,7 @@
 """A whole file of NMEA sentences: when each line was heard, and the fixes among them."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,12 +10,15 @@ from numpy.typing import NDArray
 from seaduct.acoustics.checks import Floats
 from seaduct.acoustics.errors import InputError
 from seaduct.scenarios.readers.notes import logger
+from seaduct.scenarios.readers.text import read_text
 from seaduct.scenarios.readers.times import TimeLike, Times, to_time, to_times
 from seaduct.scenarios.readers.tracks.nmea import BACKWARD, DAY, MAX_LINE, SILENCE, parse_sentence
 
 log = logger(__name__)
 
 Integers = NDArray[np.int64]
+
+ANY_SENTENCE = re.compile(r"\$[A-Z]{5},|![A-Z]{2}VD[MO],")
 
 _TAG = re.compile(r"[\\,]c:(\d{10})(\d{3})?\b")
 _DATE = re.compile(
@@ -24,6 +28,17 @@ _DATE = re.compile(
 _UNIX = re.compile(r"(?<![\w.])(\d{10})(?:\.?(\d{3})\d*|\.\d*)?(?![\w.])")
 _SENTENCE = re.compile(r"[$!][A-Z]{5},[^*]*(?:\*\w\w)?")
 _DATE_IN_NAME = re.compile(r"(?<!\d)((?:19[89]|20\d)\d)([-_]?)(0[1-9]|1[0-2])\2([0-3]\d)(?!\d)")
+
+
+def log_texts(names: list[str], date: TimeLike | None) -> Iterator[tuple[str, str]]:
+    """Each file's text and name. One `date` is the first file's, so NMEA files are then joined."""
+    texts = ((read_text(name), name) for name in names)
+    if date is not None and len(names) > 1:
+        read = list(texts)
+        if all(ANY_SENTENCE.search(text) for text, _ in read):
+            return iter([("\n".join(text for text, _ in read), ", ".join(names))])
+        return iter(read)
+    return texts
 
 
 def logger_times(lines: list[str], rows: Integers, source: str) -> Times:

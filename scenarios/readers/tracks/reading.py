@@ -1,19 +1,21 @@
 """Read one vessel's track from NMEA sentences, GPX or a table."""
 
 import re
+from collections.abc import Iterable
 
 import numpy as np
 
 from seaduct.acoustics.checks import Floats
 from seaduct.acoustics.errors import InputError
 from seaduct.scenarios.readers.charts.chart import DEGREE, wrap
+from seaduct.scenarios.readers.layout import HEAD
 from seaduct.scenarios.readers.notes import held, logger
 from seaduct.scenarios.readers.table import Table
-from seaduct.scenarios.readers.text import FilePath, read_text
+from seaduct.scenarios.readers.text import FilePath, path_list
 from seaduct.scenarios.readers.times import SECOND, TimeLike, Times
 from seaduct.scenarios.readers.tracks import ais
 from seaduct.scenarios.readers.tracks.columns import degrees, log_times
-from seaduct.scenarios.readers.tracks.logs import read_timeline
+from seaduct.scenarios.readers.tracks.logs import ANY_SENTENCE, log_texts, read_timeline
 from seaduct.scenarios.readers.tracks.track import Track
 
 log = logger(__name__)
@@ -79,7 +81,7 @@ def _fixes(text: str, source: str, date: TimeLike | None, mmsi: int | None) -> F
     if re.search(r"<gpx[\s>]", text[:10_000]):
         return _from_gpx(text, source)
     raw_ais = ais.RAW.search(text)
-    if raw_ais or re.search(r"\$[A-Z]{5},", text):
+    if ANY_SENTENCE.search(text):
         if not (raw_ais and mmsi):
             gps = read_timeline(text.split("\n"), source, date)
             if np.isfinite(gps.latitude).any():
@@ -87,6 +89,11 @@ def _fixes(text: str, source: str, date: TimeLike | None, mmsi: int | None) -> F
         if not raw_ais:
             raise InputError(f"{source} has no GGA, GLL, GNS or RMC sentence with a valid fix")
         return _one_vessel(ais.traffic_in(text, source, date), source, mmsi)
+    if not re.search("(?i)lat", text[:HEAD]):
+        raise InputError(
+            f"{source} is not a track: it has no NMEA sentences, no GPX points, and no header "
+            "that names time, latitude and longitude"
+        )
     table = Table(text, source)
     if ais.vessel_column(table):
         return _one_vessel(ais.traffic_in_table(table), source, mmsi)
@@ -124,15 +131,20 @@ def _cleaned(fixes: Fixes, source: str, max_gap: float | None) -> Track:
 
 
 def read_track(
-    path: FilePath,
+    path: FilePath | Iterable[FilePath],
     date: TimeLike | None = None,
     mmsi: int | None = None,
     max_gap: float | None = None,
 ) -> Track:
     """Read a track from NMEA 0183, GPX, or a table of time, latitude and longitude.
 
-    `date` is the UTC date of the first fix, for an NMEA log that has none. `mmsi` picks one
-    vessel of an AIS file. `max_gap` is as for `Track`.
+    Several files make one track. `date` is the UTC date of the first fix, for an NMEA log that
+    has none. `mmsi` picks one vessel of an AIS file. `max_gap` is as for `Track`.
     """
+    names = list(map(str, path_list(path)))
+    if not names:
+        raise InputError("no track was given")
     with held():
-        return _cleaned(_fixes(read_text(path), str(path), date, mmsi), str(path), max_gap)
+        files = [_fixes(text, source, date, mmsi) for text, source in log_texts(names, date)]
+        time, north, east = map(np.concatenate, zip(*files, strict=True))
+        return _cleaned((time, north, east), ", ".join(names), max_gap)

@@ -1,0 +1,1 @@
+"""Recorded sound to a dataset: spectra, flags, labels from a track, and AIS exclusion."""
