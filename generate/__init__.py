@@ -4,6 +4,7 @@ from seaduct.generate.dataset import open_dataset
 from seaduct.generate.gaps import Gaps, gaps
 from seaduct.generate.ingestion.ingest import ingest, ingest_job
 from seaduct.generate.job import Block, Job, Variable
+from seaduct.generate.rehearsal.cruise import record
 from seaduct.generate.runner import run
 from seaduct.generate.samples import ArraySamples, Batch, open_samples
 from seaduct.generate.scheduling import map_blocks
@@ -25,6 +26,7 @@ __all__ = [
     "map_blocks",
     "open_dataset",
     "open_samples",
+    "record",
     "run",
     "table",
     "table_job",

@@ -77,7 +77,9 @@ def triangle(_: Any, parts: Any, index: Any, scale: Any, out: Any, to: Any, elem
             swapped = _pick(builder, plain, [at ^ 1 for at in range(width)])
             pieces.append((plain, builder.fmul(swapped, plain.type([1.0, -1.0] * (width // 2)))))
         for k in range(elements.count):
-            factors = [builder.load(_at(builder, source, 2 * k + i, ir.FloatType())) for i in (0, 1)]
+            factors = [
+                builder.load(_at(builder, source, 2 * k + i, ir.FloatType())) for i in (0, 1)
+            ]
             for offset, piece in zip(range(0, 2 * k + 2, _FLOATS), pieces, strict=False):
                 terms = (
                     builder.fmul(vector, _repeat(builder, factor, vector.type.count), flags=_FLAGS)

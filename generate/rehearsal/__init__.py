@@ -1,0 +1,1 @@
+"""Simulated cruises, saved as the instruments would save them, with their truth."""
