@@ -43,9 +43,9 @@ class Stretch:
         self.firsts.append(self.frames - skip)
         self.frames += sound.frames - skip
 
-    def read(self, first: int, count: int) -> Samples:
+    def read(self, first: int, count: int, into: Samples | None = None) -> Samples:
         """`count` frames from the frame `first`, as (frame, channel) with full scale ±1."""
-        samples = np.empty((count, self.files[0].channels), np.float32)
+        samples = np.empty((count, self.files[0].channels), np.float32) if into is None else into
         index, done = bisect.bisect(self.firsts, first) - 1, 0
         while done < count:
             sound, at = self.files[index], first + done - self.firsts[index]

@@ -8,7 +8,7 @@ import re
 import struct
 from dataclasses import dataclass
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,6 +19,7 @@ Samples = NDArray[np.float32]
 
 MAX_CHUNKS = 1000
 _MAX_METADATA = 65_536  # bytes read of any chunk but the samples
+_PIECE = 65_536  # values converted at a time, so that they stay in the cache
 _TRAILER = 512  # bytes after the samples that are taken for padding or a tag, not for sound
 _PCM, _FLOAT, _EXTENSIBLE = 1, 3, 0xFFFE
 _TYPES = {(_PCM, 2): "<i2", (_PCM, 3): "<i4", (_PCM, 4): "<i4", (_FLOAT, 4): "<f4"}
@@ -48,18 +49,19 @@ class Wave:
         """Fill `into` from frame `first`, with full scale as ±1."""
         assert self.dtype
         spare = int(self.width == 3)  # three bytes are read as the top of four
-        raw = np.empty(into.size * self.width + spare, np.uint8)
-        with path.open("rb") as file:
-            file.seek(self.offset + first * self.channels * self.width - spare)
-            if file.readinto(raw.data) < raw.size:
-                raise InputError(f"{path} became shorter while it was read")
-        values: NDArray[np.number] = np.ndarray(into.size, self.dtype, raw, 0, self.width)
-        if spare:
-            values = values & np.int32(-256)
-        with np.errstate(over="ignore", invalid="ignore"):
-            np.copyto(into, values.reshape(into.shape), "unsafe")
-        if values.dtype.kind == "i":
-            into *= np.float32(2.0 ** (1 - 8 * values.itemsize))
+        with path.open("rb", buffering=0) as file, np.errstate(over="ignore", invalid="ignore"):
+            for at in range(0, len(into), step := max(_PIECE // self.channels, 1)):
+                part = into[at : at + step]
+                raw = np.empty(part.size * self.width + spare, np.uint8)
+                file.seek(self.offset + (first + at) * self.channels * self.width - spare)
+                if file.readinto(raw.data) != raw.size:
+                    raise InputError(f"{path} became shorter while it was read")
+                values: NDArray[Any] = np.ndarray(part.size, self.dtype, raw, 0, self.width)
+                if spare:
+                    values = values & np.int32(-256)
+                np.copyto(part, values.reshape(part.shape), "unsafe")
+                if values.dtype.kind == "i":
+                    part *= np.float32(2.0 ** (1 - 8 * values.itemsize))
 
 
 def _head(file: BinaryIO, at: int) -> tuple[bytes, int]:

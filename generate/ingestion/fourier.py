@@ -5,13 +5,14 @@ from fractions import Fraction
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
-from seaduct.acoustics.checks import Floats
+from seaduct.acoustics.checks import Complexes, Floats
 from seaduct.generate.audio.wave import Samples
 
-_PIECE = 512  # frames in a piece of the direct sum, whose table then stays in the cache
-_TABLE = 4_000_000  # values in that table, and in the partial sums of one pass
+_PIECE, _RUN = 256, 16  # frames in a piece of the direct sum, and pieces in a run
+_TABLE = 4_000_000  # the most values in a table of that sum
+_ROUNDING = 1e-8  # below what float32 can show
 
 
 def _period(frequency: Floats, rate: int, most: int) -> int | None:
@@ -48,26 +49,29 @@ class FourierSum:
         folded[: len(samples) - whole] += samples[whole:]
         return np.asarray(rfft(folded, axis=0)[np.rint(self._turns * self._period).astype(int)])
 
-    def _phases(self, frames: NDArray[np.integer]) -> NDArray[np.complex64]:
-        return np.exp(-2j * np.pi * np.outer(frames, self._turns)).astype(np.complex64)
+    def _phases(self, frames: ArrayLike) -> Complexes:
+        return np.exp(-2j * np.pi * np.outer(frames, self._turns))
 
     @cached_property
-    def _table(self) -> Samples:
-        return self._phases(np.arange(self._piece)).view(np.float32)
+    def _tables(self) -> tuple[Samples, Samples]:
+        """The basis of a piece's sinusoids, and what takes a run of pieces from it to the sums."""
+        waves = self._phases(np.arange(self._piece))
+        vectors, sizes, _ = np.linalg.svd(waves.view(float), full_matrices=False)
+        basis = vectors[:, sizes > _ROUNDING * sizes[0]].T
+        pieces = np.clip(_TABLE // (2 * len(basis) * self._turns.size), 1, _RUN)
+        weights = self._phases(self._piece * np.arange(pieces))[:, None] * (basis @ waves)
+        weights = weights.astype(np.complex64, order="C").reshape(-1, self._turns.size)
+        return np.ascontiguousarray(basis, np.float32), weights.view(np.float32)
 
     def _direct(self, samples: Samples) -> NDArray[np.complex64]:
-        """Sum each piece from its own start, in one matrix product, then turn it into place."""
-        piece, channels = self._piece, samples.shape[1]
-        total = np.zeros((self._turns.size, channels), np.complex128)
-        reach = piece * max(_TABLE // (2 * total.size), 1)
+        """Over a short piece, a band's sinusoids span few dimensions, so project on those first."""
+        (basis, weights), channels = self._tables, samples.shape[1]
+        reach = self._piece * len(weights) // len(basis)
+        total = np.zeros((channels, self._turns.size), complex)
         for first in range(0, len(samples), reach):
-            part = samples[first : first + reach]
-            whole, rest = divmod(len(part), piece)
-            rows = np.zeros((whole + bool(rest), channels, piece), np.float32)
-            rows[:whole] = part[: whole * piece].reshape(whole, piece, channels).swapaxes(1, 2)
-            rows[whole:, :, :rest] = part[whole * piece :].T
-            sums = (rows.reshape(-1, piece) @ self._table).view(np.complex64)
-            sums = sums.reshape(len(rows), channels, -1)
-            sums *= self._phases(first + piece * np.arange(len(rows)))[:, None]
-            total += sums.sum(axis=0).T
-        return total.astype(np.complex64)
+            run = samples[first : first + reach]
+            if short := -len(run) % self._piece:
+                run = np.vstack([run, np.zeros((short, channels), np.float32)])
+            parts = (basis @ run.reshape(-1, self._piece, channels)).reshape(-1, channels)
+            total += (parts.T @ weights[: len(parts)]).view(np.complex64) * self._phases(first)
+        return total.T.astype(np.complex64)

@@ -60,6 +60,14 @@ def by_mooring(
     return {array: [file for file in files if file not in left_out]}
 
 
+def one_recorder(paths: Sequence[Path], name: str | None = None) -> list[Path]:
+    """The sound files of the recorder `name`; by default of the first, in a log of several."""
+    names = sorted({n for path in paths if path.is_dir() for n in open_log(path).audio if n})
+    if name is not None and not names:
+        names = [name]
+    return next(iter(by_mooring(paths, names, name or next(iter(names), None)).values()))
+
+
 @dataclass
 class Logs:
     """The GPS and AIS logs that lie beside the sound in folders."""

@@ -128,7 +128,7 @@ class Analyser:
         pressure = np.empty((places.size, *self._shape), np.complex64)
         swing = np.full((places.size, self.order.size), np.inf, np.float32)
         clipped = np.zeros(swing.shape, bool)
-        taper = None
+        samples, taper = np.empty((self.frames, self.recording.channels), np.float32), None
         if self.windowing.taper == "hann":
             taper = np.hanning(self.frames + 1)[:-1, None].astype(np.float32)
         with np.errstate(invalid="ignore", over="ignore"):
@@ -136,7 +136,7 @@ class Analyser:
                 stretch = self.recording.stretches[places["stretch"][row]]
                 first = int(places["frame"][row]) + snapshot * self.frames
                 try:
-                    samples = stretch.read(first, self.frames)
+                    stretch.read(first, self.frames, samples)
                 except UnreadableError:
                     pressure[row, snapshot] = np.nan
                     continue
