@@ -1,0 +1,174 @@
+"""Cut audio into frames on a fixed grid, follow its noise, and keep bands of it at baseband."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+from seaduct.acoustics.checks import Floats
+
+Singles = NDArray[np.float32]
+Baseband = NDArray[np.complex64]
+
+MEMORY = 32.0
+"""Seconds of audio that are kept, so that a pulse can be picked again in hindsight."""
+PIECES = 32
+"""A frame is this many pieces long. Two at each end only let the filters settle."""
+_KEPT = PIECES - 4
+_DYNAMIC_RANGE = 1e-7  # noise is taken to be at least this share of the loudest sound
+
+
+def noise_level(power: NDArray[np.floating]) -> Floats:
+    """The mean of the exponential noise in each row of `power`, by its median, so that pulses
+    don't count."""
+    middle = power.shape[-1] // 2
+    median = np.partition(power, middle)[..., middle].astype(float)
+    return np.asarray(np.maximum(median / math.log(2), _DYNAMIC_RANGE * power.max(axis=-1) + 1e-20))
+
+
+def power_of(samples: NDArray[np.complexfloating]) -> NDArray[np.floating]:
+    """|x|²."""
+    return np.asarray(np.square(np.abs(samples)))
+
+
+class Frames:
+    """Overlapping frames of about 0.16 s, whose edges don't depend on how the audio arrives.
+
+    `noise` is each channel's power in bins `PIECES` times as wide as a frame's, scaled so that
+    white noise of unit variance gives 1: the median over a frame's pieces, averaged over 2 s.
+    """
+
+    def __init__(self, rate: float) -> None:
+        self.rate = rate
+        self.size: int = 2 ** round(math.log2(0.16 * rate))
+        self.piece = self.size // PIECES
+        self.hop = _KEPT * self.piece
+        self.noise = np.ones((2, self.piece // 2 + 1))
+        window = np.hanning(self.piece + 1)[:-1]
+        self._window = (window / np.linalg.norm(window)).astype(np.float32)
+        self._frame = np.zeros((2, self.size), np.float32)
+        self._filled = 2 * self.piece
+        self._count = 0
+        self.estimates = 0
+        self.length = 0
+
+    def feed(self, front: Singles, rear: Singles) -> Iterator[Baseband]:
+        """The spectrum of each frame that these samples complete."""
+        at = 0
+        while at < len(front):
+            count = min(len(front) - at, self.size - self._filled)
+            self._frame[0, self._filled : self._filled + count] = front[at : at + count]
+            self._frame[1, self._filled : self._filled + count] = rear[at : at + count]
+            at += count
+            self.length += count
+            self._filled += count
+            if self._filled == self.size:
+                yield self._spectrum()
+
+    def flush(self) -> Iterator[Baseband]:
+        """The spectra of the last frames, filled up with silence."""
+        while self._filled > 2 * self.piece:
+            self._frame[:, self._filled :] = 0
+            yield self._spectrum()
+
+    def _spectrum(self) -> Baseband:
+        from scipy import fft
+
+        if not np.isfinite(self._frame.sum()):
+            self._frame[~(np.abs(self._frame) < 1e15)] = 0
+        if self._count < 8 or self._count % 2:
+            self._follow_noise()
+        self._count += 1
+        spectrum = fft.rfft(self._frame)
+        self._frame[:, : -self.hop] = self._frame[:, self.hop :]
+        self._filled -= self.hop
+        return np.asarray(spectrum, np.complex64)
+
+    def _follow_noise(self) -> None:
+        from scipy import fft
+
+        count = self._filled // self.piece
+        if count < 8:
+            return
+        pieces = self._frame.reshape(2, PIECES, -1)[:, 2:count] * self._window
+        power = np.sort(power_of(fft.rfft(pieces)).transpose(0, 2, 1).copy())
+        loudest = power[:, :, -1].max(axis=1, keepdims=True)
+        if not loudest.any():
+            return
+        median = power[:, :, (count - 2) // 2] / math.log(2)
+        median = np.maximum(median, 1e-11 * loudest.astype(float) + 1e-30)
+        self.estimates += 1
+        self.noise *= (median / self.noise) ** max(1 / self.estimates, 0.125)
+
+
+class Band:
+    """The last `MEMORY` seconds of the band from `low` to `high` Hz, as complex samples.
+
+    Sample n is at n / `rate` seconds, and zero frequency stands for `centre`. The gain makes the
+    noise's spectral density 1. With `whiten` it does so at each frequency. Without, the gain is
+    level, so that a pulse keeps its edges, but for a cut where the noise is over twice as strong
+    as at the centre.
+    """
+
+    def __init__(
+        self, frames: Frames, low: float, high: float, whiten: bool, least_rate: float
+    ) -> None:
+        from scipy import fft
+
+        self._frames, self._whiten = frames, whiten
+        step = frames.rate / frames.size
+        width = max(1.1 * (high - low), high - low + PIECES * step, least_rate)
+        self._size = PIECES * fft.next_fast_len(math.ceil(width / step / PIECES), real=True)
+        middle = PIECES * round((low + high) / 2 / step / PIECES)  # keeps the phase across frames
+        self.rate, self.centre = self._size * step, middle * step
+        self._bins = middle + np.rint(fft.fftfreq(self._size) * self._size).astype(int)
+        inside = np.minimum(self._bins * step - low, high - self._bins * step)
+        self._taper = np.sin(np.pi / 2 * (inside / (0.04 * (high - low))).clip(0, 1)) ** 2
+        self.filled = float(np.mean(self._taper**2))
+        self._bins = self._bins.clip(0, frames.size // 2)
+        near = np.abs(self._bins - middle) <= (self._size if whiten else 5 * PIECES)
+        self._coarse = np.unique(self._bins[near & (inside > 0)] // PIECES)
+        self._gain, self._estimates = self._taper.astype(np.float32), 0
+        self._hop = self._size // PIECES * _KEPT
+        length = self._hop * math.ceil(MEMORY * self.rate / self._hop)
+        self._ring = np.zeros((2, length), np.complex64)
+        self.end = 0
+
+    def extend(self, spectrum: Baseband) -> None:
+        """Add a frame."""
+        from scipy import fft
+
+        if self._estimates != self._frames.estimates:
+            self._estimates, self._gain = self._frames.estimates, self._new_gain()
+        samples = fft.ifft(spectrum.take(self._bins, axis=1) * self._gain, overwrite_x=True)
+        skip, at = 2 * self._size // PIECES, self.end % self._ring.shape[1]
+        self._ring[:, at : at + self._hop] = samples[:, skip:-skip]
+        self.end += self._hop
+
+    def _new_gain(self) -> Singles:
+        noise = self._frames.noise
+        usual = np.sort(noise[:, self._coarse])[:, self._coarse.size // 2, None]
+        noise = np.maximum(noise, 1e-3 * usual) if self._whiten else np.maximum(noise / 2, usual)
+        gain = np.sqrt(self._size / self._frames.size / noise).astype(np.float32)
+        between = np.arange(PIECES, dtype=np.float32) / PIECES
+        fine = (gain[:, :-1, None] + np.diff(gain)[:, :, None] * between).reshape(2, -1)
+        return np.asarray(fine.take(self._bins, axis=1, mode="clip") * self._taper, np.float32)
+
+    def cut(self, start: int, count: int) -> Baseband:
+        """`count` samples of both channels from `start`, with zeros for those that aren't kept."""
+        out = np.zeros((2, count), np.complex64)
+        length = self._ring.shape[1]
+        at, stop = max(start, self.end - length, 0), min(start + count, self.end)
+        while at < stop:
+            offset = at % length
+            size = min(stop - at, length - offset)
+            out[:, at - start : at - start + size] = self._ring[:, offset : offset + size]
+            at += size
+        return out
+
+    def heard(self, start: int, count: int, stride: int, cell: int = 1) -> slice:
+        """Every `stride`-th of those samples of a cut, or cells of them, that lie in the audio."""
+        end = min(self.end, int(self._frames.length * self.rate / self._frames.rate)) // cell
+        first = min(max(-start, 0), count - 1)
+        return slice(first, max(min(end - start, count), first + 1), stride)

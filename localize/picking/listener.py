@@ -1,0 +1,318 @@
+"""From one detector's anchors to pulses, and from pulses to a verdict on each."""
+
+import math
+from collections import deque
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from seaduct.acoustics.checks import Floats
+from seaduct.localize.picking import echoes, rows
+from seaduct.localize.picking.arrivals import (
+    CHANNELS,
+    CLUTTER,
+    LEVEL,
+    TIME,
+    Anchor,
+    Detector,
+    Survey,
+)
+from seaduct.localize.picking.bands import MEMORY
+from seaduct.localize.picking.clicks import LATER_PULSES
+from seaduct.localize.picking.geometry import Pair
+from seaduct.localize.picking.pairing import ALONE, ROWS, SCORE, TRAIN, choose
+from seaduct.localize.picking.sources import Sources
+from seaduct.localize.picking.trains import Pulse, Train
+
+MOST_ANCHORS = 40
+"""The most anchors that are followed up in a second. The loudest go first."""
+_MOST_TRAINS = 24
+_PLAUSIBLE = 3.0  # the score of a pulse that may well be real
+_LONE_ENERGY = 80.0  # noise alone never gives four arrivals with this much
+
+
+class Listener:
+    """Follows the sources of one `kind` of pulse, "ping" or "click", that come `interval` s apart.
+
+    Its clock runs through gaps in the audio; that of `detector` starts at `origin` on it.
+    """
+
+    detector: Detector
+
+    def __init__(
+        self,
+        kind: str,
+        interval: float,
+        pair: Pair,
+        depths: Callable[[float], tuple[float, float]],
+        sources: Sources,
+        ids: Iterator[int],
+    ) -> None:
+        self.kind, self._interval, self._pair = kind, interval, pair
+        self._depths, self._sources, self._ids = depths, sources, ids
+        self._pinger = kind == "ping"
+        self._memory = MEMORY - 2 if self._pinger else 12.0
+        self._origin = 0.0
+        self._anchors: deque[Anchor] = deque(maxlen=100)
+        self._pulses: list[Pulse] = []
+        self._trains: list[Train] = []
+        self._lone: Pulse | None = None
+        self._last_ping = -math.inf
+        self.changed: dict[int, Pulse] = {}
+
+    def restart(self, detector: Detector, origin: float) -> None:
+        """Go on with a new stretch of audio."""
+        if origin < self._origin:
+            self._pulses, self._trains, self._last_ping = [], [], -math.inf
+        self.detector, self._origin, self._lone = detector, origin, None
+        self._anchors.clear()
+
+    def hear(self, anchors: list[Anchor], seconds: float, until: float) -> None:
+        """Take the anchors of the `seconds` of audio that end at `until`."""
+        loudest = sorted(anchors, key=lambda anchor: -anchor.strength)
+        budget = math.ceil(MOST_ANCHORS * seconds)
+        if anchors:
+            self._forget(self._origin + until)
+        for anchor in sorted(loudest[: 4 * budget]):
+            self._anchors.append(anchor)
+            if budget and not self._taken(anchor, self._holds):
+                budget -= 1
+                self._follow(anchor)
+        if self._lone and self._origin + until - self._lone.time > 3.5 * self._interval + 5:
+            self._lone.lone = False  # a pinger would have been heard again
+            self._judge(self._lone)
+            self._lone = None
+
+    def _forget(self, now: float) -> None:
+        self._pulses = [pulse for pulse in self._pulses[-300:] if now - pulse.time < self._memory]
+        patience = max(2.5 * self._interval, 6.0)
+        self._trains = [
+            train
+            for train in self._trains
+            if now - train.last.time < patience * (3 if train.confirmed else 1)
+        ]
+        self._trains.sort(key=lambda train: (not train.confirmed, -train.last.time))
+        del self._trains[_MOST_TRAINS:]
+
+    @staticmethod
+    def _settled(pulse: Pulse) -> bool:
+        return pulse.train.confirmed and pulse.status in (rows.OK, rows.BOTTOM_ECHO)
+
+    @staticmethod
+    def _holds(pulse: Pulse) -> bool:
+        """Whether a pulse is likely enough that its arrivals needn't start another search."""
+        return pulse.train.confirmed or pulse.score > _PLAUSIBLE or not pulse.complete
+
+    def _near(self, time: float) -> list[Pulse]:
+        return [
+            pulse for pulse in self._pulses if abs(pulse.time - time) < 2 * pulse.geometry.reach
+        ]
+
+    def _taken(self, anchor: Anchor, counts: Callable[[Pulse], bool]) -> bool:
+        time, roles = self._origin + anchor.time, slice(2 * anchor.channel, 2 * anchor.channel + 2)
+        return any(
+            counts(pulse) and (np.abs(pulse.times[roles] - time) < self.detector.width).any()
+            for pulse in self._near(time)
+        )
+
+    def _examine(self, anchor: Anchor, trains: list[Train], hindsight: bool) -> Pulse | None:
+        """The likeliest pulse that `anchor` is part of, in one of `trains` or in a new one."""
+        time = self._origin + anchor.time
+        depths = self._depths(time)
+        geometry = self._pair.at(depths)
+        survey = self.detector.survey(anchor, geometry.reach)
+        tables = [table.copy() for table in survey.candidates]
+        gaps = np.abs(tables[anchor.channel][:, TIME] - anchor.time)
+        if not (len(tables[0]) and len(tables[1])) or gaps.min() > 2 * self.detector.width:
+            return None
+        for pulse in self._near(time):
+            if hindsight and not self._settled(pulse):
+                continue
+            for channel, arrival in zip(CHANNELS, pulse.times - self._origin, strict=True):
+                same = np.abs(tables[channel][:, TIME] - arrival) < self.detector.width / 2
+                tables[channel][same, CLUTTER] += 6 if pulse.train.confirmed or pulse.lone else 1
+        if self._pinger:
+            trains = [t for t in trains if self._same_pitch(t.last.frequency, survey.frequency)]
+        expected = np.array([[*t.expect(time), self._weight(t, time)] for t in trains])
+        later = 0.0 if self._pinger else LATER_PULSES
+        for _ in range(3):
+            ours, rival = choose(
+                tables[0],
+                tables[1],
+                geometry,
+                expected.reshape(-1, 7),
+                later,
+                anchor.channel,
+                int(gaps.argmin()),
+            )
+            shared = _members(ours) & _members(rival)
+            if ours[SCORE] >= rival[SCORE] or not shared:
+                break
+            for channel, row in _members(rival):  # a likelier pulse has the first claim to them
+                tables[channel][row, CLUTTER] += 6
+        if ours[SCORE] < (-4 if ours[TRAIN] < 0 else 0):
+            return None
+        chosen = [int(row) for row in ours[ROWS:]]
+        times, errors = survey.refine(chosen)
+        levels = {at: tables[at[0]][at[1], LEVEL] for at in _members(ours)}
+        pulse = Pulse(
+            -1,
+            times + self._origin,
+            errors,
+            float(levels[0, chosen[0]] + levels[1, chosen[2]]) / 2,
+            sum(math.exp(2 * level) for level in levels.values()),
+            float(ours[ALONE]),
+            survey.tidy,
+            survey.frequency,
+            geometry,
+            depths,
+            trains[int(ours[TRAIN])] if ours[TRAIN] >= 0 else self._new_train(geometry.jitter),
+        )
+        self._learn(survey, pulse)
+        return pulse
+
+    @staticmethod
+    def _learn(survey: Survey, pulse: Pulse) -> None:
+        if survey.learn and pulse.complete and (pulse.score > _PLAUSIBLE or pulse.train.confirmed):
+            survey.learn()
+
+    def _same_pitch(self, one: float, other: float) -> bool:
+        return abs(one - other) * self.detector.width < 0.4
+
+    def _new_train(self, jitter: float) -> Train:
+        return Train((jitter, max(self._pair.direct_error, 5e-5), jitter))
+
+    @staticmethod
+    def _weight(train: Train, time: float) -> float:
+        """The log odds that a pulse at `time` is this train's rather than a new source's."""
+        if min(abs(time - pulse.time) for pulse in train.pulses) < 0.015:
+            return -20.0
+        if train.confirmed:
+            return 1.0
+        return -1.0 if train.last.score > _PLAUSIBLE or len(train.pulses) > 1 else -3.0
+
+    def _follow(self, anchor: Anchor) -> None:
+        if (pulse := self._examine(anchor, self._trains, False)) is None:
+            return
+        train = pulse.train
+        self._keep(pulse, lambda old: not (old.train.confirmed or old.lone))
+        if not train.pulses:
+            self._trains.append(train)
+        train.add(pulse)
+        if self._pinger:
+            self._weigh_ping(pulse)
+        before = train.confirmed, train.trusted, train.echo
+        enough = 2 if self._pinger else 3
+        train.trusted = train.drifts[0].count >= enough, train.drifts[2].count >= enough
+        train.confirmed = train.confirmed or self._confirms(train)
+        if train.confirmed and (len(train.pulses) < 12 or pulse.id % 4 == 0):
+            flagged = sum(member.echo for member in train.pulses) > len(train.pulses) / 2
+            latest = self._pair.latest_echo
+            train.echo = flagged or echoes.repeats_a_train(train, self._pulses, latest)
+        self._judge(pulse)
+        if train.confirmed and before != (True, train.trusted, train.echo):
+            if train.echo > before[2]:
+                for member in self._pulses:
+                    if member.train is train:
+                        self._judge(member)
+            elif not train.echo and (not before[0] or train.trusted > before[1]):
+                self._look_back(train)
+
+    def _keep(self, pulse: Pulse, yields: Callable[[Pulse], bool]) -> None:
+        """Store a pulse, in place of any that `yields` and has two of the same arrivals."""
+        for old in self._near(pulse.time):
+            gaps = np.abs(old.times.reshape(2, 2, 1) - pulse.times.reshape(2, 1, 2))
+            if yields(old) and (gaps < self.detector.width).sum() >= 2:
+                self._pulses.remove(old)
+                if pulse.id < 0:
+                    pulse.id = old.id
+                else:
+                    old.status, old.labels = rows.UNCONFIRMED, (0, 0)
+                    self.changed[old.id] = old
+                if old is self._lone:
+                    self._lone = None
+        if pulse.id < 0:
+            pulse.id = next(self._ids)
+        self._pulses.append(pulse)
+
+    def _weigh_ping(self, pulse: Pulse) -> None:
+        """Mark a ping that repeats another, and one that is clear enough to stand alone."""
+        pulse.echo = any(
+            0 < pulse.time - leader.time < self._pair.latest_echo
+            and not leader.echo
+            and (leader.lone or leader.train.confirmed or (leader.complete and leader.score > 4))
+            and self._same_pitch(leader.frequency, pulse.frequency)
+            and echoes.repeats_a_ping(pulse, leader)
+            for leader in self._pulses
+        )
+        pulse.lone = (
+            pulse.complete
+            and pulse.tidy
+            and not pulse.echo
+            and pulse.score > _PLAUSIBLE
+            and pulse.energy > _LONE_ENERGY
+        )
+        if pulse.lone or (pulse.train.confirmed and not pulse.echo):
+            first = pulse.time - self._last_ping > 3.5 * self._interval + 5
+            self._lone = pulse if first and not pulse.train.confirmed else None
+            self._last_ping = pulse.time
+
+    def _confirms(self, train: Train) -> bool:
+        """Whether a train is too long and too like a source to be chance."""
+        pulses = [pulse for pulse in train.pulses if pulse.complete]
+        if all(train.trusted) and len(pulses) >= 2:
+            score = sum(pulse.score for pulse in pulses) / len(pulses)
+            if self._pinger:
+                beats = (pulses[-1].time - pulses[-2].time) / self._interval
+                in_time = round(beats) > 0 and abs(beats - round(beats)) < 0.02
+                if (in_time and score > 0) or (pulses[-1].lone and pulses[-2].lone):
+                    return True
+                if train.regular(3, 0.02, 60):
+                    return True
+            elif len(pulses) >= 3 and score > _PLAUSIBLE:
+                return True
+            if len(pulses) >= 6 and (score > 0 or train.regular(6, 0.25, 60)):
+                return True
+        if abs(train.drifts[1].value) < 1e-4:  # a knock on the boat or in the wiring
+            return False
+        if self._pinger:
+            tidy = sum(pulse.tidy for pulse in train.pulses) > 0.7 * len(train.pulses)
+            return tidy and train.regular(4, 0.01, 60)
+        return train.regular(9, 0.15, 2.5)
+
+    def _look_back(self, train: Train) -> None:
+        """Pick again what came before a train was known."""
+        for anchor in list(self._anchors):
+            old = train.last.time - self._origin - anchor.time > self._memory
+            if old or self._taken(anchor, self._settled):
+                continue
+            pulse = self._examine(anchor, [train], True)
+            if pulse is not None and pulse.train is train:
+                self._keep(pulse, lambda old: not self._settled(old))
+                self._judge(pulse)
+
+    def _judge(self, pulse: Pulse) -> None:
+        train = pulse.train
+        heard = [
+            (pulse.lone or trusted) and not math.isnan(delay)
+            for trusted, delay in zip(train.trusted, pulse.delays[::2], strict=True)
+        ]
+        if train.echo or (pulse.echo and not train.confirmed):
+            pulse.status = rows.BOTTOM_ECHO
+        elif not (train.confirmed or pulse.lone) or (all(train.trusted) and not any(heard)):
+            pulse.status = rows.UNCONFIRMED
+        else:
+            pulse.status = (rows.NO_ECHO, rows.ONE_ECHO, rows.OK)[sum(heard)]
+        pulse.labels, pulse.heard = (0, 0), (True, True)
+        if pulse.status not in (rows.BOTTOM_ECHO, rows.UNCONFIRMED):
+            pitch = 0.6 / self.detector.width
+            train.source = train.source or self._sources.name(train.pulses[0], self.kind, pitch)
+            pulse.labels = self._sources.station(train.source, pulse, self.kind), train.source
+            pulse.heard = heard[0], heard[1]
+        pulse.scatter = math.sqrt((train.drifts[0].jitter + train.drifts[2].jitter) / 2)
+        self.changed[pulse.id] = pulse
+
+
+def _members(choice: Floats) -> set[tuple[int, int]]:
+    """The channel and the row of each arrival in a choice."""
+    return {(CHANNELS[role], int(row)) for role, row in enumerate(choice[ROWS:]) if row >= 0}

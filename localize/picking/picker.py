@@ -1,0 +1,187 @@
+"""The streaming picker, which `pick` and the console both run."""
+
+import math
+from collections.abc import Callable
+from itertools import count
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from seaduct.acoustics import InputError
+from seaduct.localize.picking.arrivals import Anchor, Detector
+from seaduct.localize.picking.bands import Baseband, Frames
+from seaduct.localize.picking.clicks import Clicks
+from seaduct.localize.picking.geometry import Pair
+from seaduct.localize.picking.listener import Listener
+from seaduct.localize.picking.pings import Pings
+from seaduct.localize.picking.rows import Pick
+from seaduct.localize.picking.settings import Settings
+from seaduct.localize.picking.sources import Sources
+from seaduct.localize.picking.trains import Pulse
+from seaduct.scenarios import Scenario
+
+Depths = Callable[[np.datetime64], tuple[float, float]]
+
+RATES = 8_000, 1_000_000
+_GAP = 0.001  # a jump in time of more seconds than this breaks the audio
+_CLICK_INTERVAL = 1.0
+_SECOND = np.timedelta64(1, "s")
+
+
+class Picker:
+    """Picks pings and clicks from blocks of audio at `rate` Hz, in constant memory.
+
+    `depths` gives both hydrophones' depths (m) at a time, NaN where they aren't known; without it
+    the scenario's are used. The picks don't depend on how the audio is cut into blocks.
+
+    A pick may be returned again, with the same `id`, once its neighbours have confirmed, corrected
+    or discredited it. The last version stands: see `pick_table`.
+    """
+
+    def __init__(
+        self,
+        scenario: Scenario,
+        rate: float,
+        settings: Settings | None = None,
+        depths: Depths | None = None,
+    ) -> None:
+        if not RATES[0] <= rate <= RATES[1]:
+            raise InputError(
+                f"the sample rate must be from {RATES[0]:,} to {RATES[1]:,} Hz, not {rate:,g}"
+            )
+        self.rate, self.settings, self._depths = rate, settings or Settings(), depths
+        self._pair, self._pulse = Pair(scenario), scenario.signal.pulse
+        intervals = {}
+        if self.settings.kind == "pinger" and self._pulse is None:
+            raise InputError("to pick a pinger, the scenario needs signal.pulse")
+        if self.settings.kind != "clicks" and self._pulse is not None:
+            intervals["ping"] = self._pulse.interval.centre
+        if self.settings.kind != "pinger":
+            intervals["click"] = _CLICK_INTERVAL
+        sources, ids = Sources(), count()
+        self._listeners = [
+            Listener(kind, interval, self._pair, self._depths_at, sources, ids)
+            for kind, interval in intervals.items()
+        ]
+        self._epoch: np.datetime64 | None = None
+        self._restart(0.0)
+
+    def feed(self, time: np.datetime64, samples: ArrayLike) -> list[Pick]:
+        """Take `samples` (frames, channels) that begin at `time`, and return the new picks."""
+        block = np.asarray(samples, dtype=np.float32)
+        front, rear = self.settings.channels
+        if block.ndim != 2 or block.shape[1] < max(front, rear):
+            found = block.shape[1] if block.ndim == 2 else 1
+            raise InputError(
+                f"the hydrophones are on channels {front} and {rear}, and the audio has {found}"
+            )
+        time = np.datetime64(time, "ns")
+        if self._epoch is None:
+            self._epoch = time
+        seconds = float((time - self._epoch) / _SECOND)
+        picks = []
+        if self._flushed or abs(seconds - self._origin - self._frames.length / self.rate) > _GAP:
+            picks = self.flush()
+            self._restart(seconds)
+        for spectrum in self._frames.feed(block[:, front - 1], block[:, rear - 1]):
+            self._extend(spectrum)
+            reach = self._pair.at(self._depths_at(self._origin + self._until)).reach
+            self._listen(self._end - reach - self._margin)
+        return picks + self._changes()
+
+    def flush(self) -> list[Pick]:
+        """The picks that were waiting for more audio. What is fed next starts afresh."""
+        if not self._flushed:
+            for spectrum in self._frames.flush():
+                self._extend(spectrum)
+            self._listen(self._frames.length / self.rate)
+            self._flushed = True
+        return self._changes()
+
+    def _restart(self, origin: float) -> None:
+        self._frames, self._origin, self._flushed = Frames(self.rate), origin, False
+        self._end = self._until = 0.0
+        self._margin = 0.025
+        self._tones: list[Anchor] = []
+        for listener in self._listeners:
+            detector: Detector
+            if listener.kind == "ping" and self._pulse:
+                frequency, duration = self._pulse.frequency.centre, self._pulse.duration.centre
+                detector = Pings(self._frames, self.settings, frequency, duration)
+                self._margin += 4 * duration
+            else:
+                detector = Clicks(self._frames, self.settings)
+            listener.restart(detector, origin)
+
+    def _extend(self, spectrum: Baseband) -> None:
+        self._end += self._frames.hop / self.rate
+        for listener in self._listeners:
+            listener.detector.extend(spectrum)
+
+    def _listen(self, until: float) -> None:
+        """Follow up the anchors before `until`. A ping's energy is no click."""
+        if until <= self._until:
+            return
+        seconds, self._until = until - self._until, until
+        width = 0.0
+        for listener in self._listeners:
+            if listener.kind == "ping":
+                width = listener.detector.width
+                anchors = listener.detector.anchors(until + 3 * width)
+                self._tones = self._tones[-20:] + anchors
+            else:
+                anchors = [
+                    click
+                    for click in listener.detector.anchors(until)
+                    if not any(
+                        tone.channel == click.channel
+                        and -1.5 < (click.time - tone.time) / width < 3
+                        for tone in self._tones
+                    )
+                ]
+            listener.hear(anchors, seconds, until)
+
+    def _time(self, seconds: float) -> np.datetime64:
+        assert self._epoch is not None
+        return self._epoch + np.timedelta64(1000 * round(seconds * 1e6), "ns")
+
+    def _depths_at(self, seconds: float) -> tuple[float, float]:
+        if self._depths is None:
+            return math.nan, math.nan
+        front, rear = self._depths(self._time(seconds))
+        return float(front), float(rear)
+
+    def _changes(self) -> list[Pick]:
+        picks = []
+        for listener in self._listeners:
+            picks += [self._row(pulse, listener.kind) for pulse in listener.changed.values()]
+            listener.changed.clear()
+        return sorted(picks, key=lambda pick: pick.time)
+
+    def _row(self, pulse: Pulse, kind: str) -> Pick:
+        kept = pulse.heard[0], True, pulse.heard[1]
+        delays = [x if keep else math.nan for x, keep in zip(pulse.delays, kept, strict=True)]
+        errors = [
+            math.sqrt(x) if keep else math.nan
+            for x, keep in zip(pulse.variances, kept, strict=True)
+        ]
+        depths = pulse.depths if self._depths else self._pair.depths
+        return Pick(
+            pulse.id,
+            self._time(pulse.time),
+            round(delays[0], 7),
+            round(delays[1], 7),
+            round(delays[2], 7),
+            round(depths[0], 2),
+            round(depths[1], 2),
+            round(errors[0], 7),
+            round(errors[1], 7),
+            round(errors[2], 7),
+            round(float(pulse.errors[0]) ** 2 / (errors[0] * errors[1]), 2),
+            round(-(float(pulse.errors[2]) ** 2) / (errors[1] * errors[2]), 2),
+            round(pulse.scatter, 7),
+            round(20 * pulse.level / math.log(10), 1),
+            kind,
+            *pulse.labels,
+            pulse.status,
+        )
