@@ -83,9 +83,8 @@ def main():
     with threadpool_limits(1):
         times = microseconds((*plain, only_writing, scm, gcc), pressure)
     for call, taken in times.items():
-        print(
-            f"{'Seaduct' if call in (scm, gcc) else 'NumPy':8}{call.__name__:18}{taken:7.2f} µs a sample"
-        )
+        whose = "Seaduct" if call in (scm, gcc) else "NumPy"
+        print(f"{whose:8}{call.__name__:18}{taken:7.2f} µs a sample")
     print(f"SCM is {min(times[call] for call in plain) / times[scm]:.1f} times the best NumPy.")
 
 

@@ -1,0 +1,117 @@
+"""Tilt and range from the array invariant, for a whole dataset. Nothing is trained or modelled."""
+
+import logging
+from collections import Counter
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from seaduct.acoustics.checks import Floats, number
+from seaduct.generate.progress import reporting
+from seaduct.generate.samples import open_samples
+from seaduct.learn.examples import Examples
+from seaduct.learn.invariant_fit import MAX_TILT, RANGES, SPEED, ArrayInvariant, Fit
+from seaduct.scenarios.readers import check_output, write_table
+from seaduct.scenarios.readers.text import FilePath
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from seaduct.learn.training import DatasetLike
+
+log = logging.getLogger(__name__)
+
+WINDOW = 10.0
+"""The length of the median filter, in minutes."""
+LEAST_EVIDENCE = 6.0
+"""The log odds that a fit needs. Noise alone reaches about half of it."""
+_STRAY = 1.0  # degrees from the median
+
+
+def median_filter(
+    values: ArrayLike, time: NDArray[np.datetime64], groups: ArrayLike, window: float = WINDOW
+) -> Floats:
+    """For each sample, the median of its group's values within half of `window` minutes of it.
+
+    So the filter is centred on the sample, for an even count too, where it takes the mean of the
+    middle two. NaNs are left out, and a sample with no time keeps its own value.
+    """
+    import pandas as pd
+
+    filtered = np.array(values, float)
+    if number("window", window, 0, 1e6, "minutes"):
+        table = pd.DataFrame({"value": filtered, "time": time, "group": np.asarray(groups)})
+        for _, own in table.dropna(subset="time").sort_values("time").groupby("group"):
+            near = own.rolling(pd.Timedelta(minutes=window), on="time", center=True, closed="both")
+            filtered[own.index] = near["value"].median()
+    return filtered
+
+
+def fit_examples(
+    examples: Examples,
+    window: float = WINDOW,
+    speed: float = SPEED,
+    advance: Callable[[int], None] = lambda count: None,
+) -> tuple[Fit, Floats]:
+    """Each example's own fit, and the median tilt of the sure fits near it on its array."""
+    number("window", window, 0, 1e6, "minutes")
+    invariant = ArrayInvariant(examples.layout.frequency, examples.layout.depth, speed)
+    found = np.empty((len(Fit._fields), len(examples)))
+    for rows, pressure in examples.batches():
+        found[:, rows] = invariant.fit(pressure)
+        advance(rows.size)
+    fit = Fit(*found)
+    sure = np.where(_sure(fit), fit.tilt, np.nan)
+    groups = examples.mooring * len(examples.datasets) + examples.dataset
+    return fit, median_filter(sure, examples.time, groups, window)
+
+
+def _sure(fit: Fit) -> NDArray[np.bool_]:
+    inside = (np.abs(fit.tilt) < MAX_TILT) & (fit.range > RANGES[0]) & (fit.range < RANGES[1])
+    return inside & (fit.evidence >= LEAST_EVIDENCE)
+
+
+def array_invariant(
+    dataset: "DatasetLike",
+    out: FilePath | None = None,
+    *,
+    window: float = WINDOW,
+    speed: float = SPEED,
+    progress: bool = False,
+) -> "pd.DataFrame":
+    """A row for each sample, in order, which is also written to the CSV file `out`.
+
+    `raw_tilt` is the sample's own fit, and `tilt` the median over `window` minutes, which may be
+    there where the sample's own fit failed. `flat_range` is the invariant's range, and so is
+    `range`, since the method takes the bottom as level. `speed` is that of sound at the array.
+    """
+    import pandas as pd
+
+    samples = open_samples(dataset)
+    if out is not None:
+        check_output(out, [samples.path])
+    examples = Examples([samples])
+    with reporting(len(examples), 0, "samples", progress) as advance:
+        fit, tilt = fit_examples(examples, window, speed, advance)
+    status = np.select(
+        [np.isnan(fit.evidence), ~_sure(fit), np.abs(fit.tilt - tilt) > _STRAY],
+        ["no signal", "no clear migration curve", "tilt strays from its median"],
+        "ok",
+    )
+    distance = np.where(status == "ok", fit.range, np.nan)
+    table = pd.DataFrame({"time": pd.to_datetime(examples.time, utc=True)}).assign(
+        array="" if samples.array is None else samples.array,
+        range=distance,
+        flat_range=distance,
+        tilt=tilt,
+        raw_tilt=np.where(_sure(fit), fit.tilt, np.nan),
+        evidence=fit.evidence,
+        status=status,
+    )
+    for cause, count in Counter(status[status != "ok"].tolist()).most_common():
+        log.warning("%s of %s samples have no range: %s.", f"{count:,}", f"{status.size:,}", cause)
+    if out is not None:
+        write_table(out, table, [samples.path])
+    return table

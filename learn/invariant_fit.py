@@ -1,0 +1,153 @@
+"""Tilt and range from the beam-time migration of a vertical array's multipath.
+
+In a level waveguide the path that arrives at the angle θ has come a length r / cos(θ − θc), where
+θc is the array's tilt. So arrivals lie on the curve
+
+    t = t₀ + r / (c cos(θ − θc)),
+
+whose array invariant, χ = d cos(θ − θc) / dt, is −c / r at the horizontal. The source is unknown,
+so delays are taken against a strong beam. Frequencies Δf apart give them only modulo 1 / Δf, so a
+search over tilt and range unwraps them, and least squares then fit the curve.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from seaduct.acoustics import InputError
+from seaduct.acoustics.checks import Floats, number, vector
+from seaduct.learn.invariant_curve import fit_curves
+
+SPEED = 1500.0
+MAX_TILT = 10.0
+"""The search covers tilts to this many degrees either way, and these ranges (m)."""
+RANGES = 300.0, 20_000.0
+MAX_STEERING = 20_000_000
+"""The most frequencies × elements × beams."""
+
+_LEAST_FREQUENCIES, _LEAST_ELEMENTS = 16, 6
+_WIDEST_SINE = 0.56
+_REFERENCES = 2
+_ANGLE_ERROR = 0.08  # of a beam's width
+_TILT_STEP, _RANGE_STEP = 0.25, 0.02
+_AT_ONCE = 8  # samples, whose images then stay in the processor's cache
+
+
+class Fit(NamedTuple):
+    """For each sample: tilt (°), range (m), and the log of the fit's odds.
+
+    The odds are against chance, or against the best curve at another tilt if that is likelier.
+    """
+
+    tilt: Floats
+    range: Floats
+    evidence: Floats
+
+
+def correct_tilt(
+    pressure: ArrayLike,
+    frequency: ArrayLike,
+    depth: ArrayLike,
+    tilt: ArrayLike,
+    speed: float = SPEED,
+) -> NDArray[np.complex64]:
+    """The spectra of a tilted array, advanced by d sin(tilt) / c as if it were upright.
+
+    `pressure` is (sample, snapshot, frequency, element), and `tilt` has degrees for each sample;
+    NaN leaves one as it is. The height d is taken above the deepest element, since the rest of the
+    way to the anchor delays all elements alike.
+    """
+    depth = vector("depth", depth)
+    turn = 2 * np.pi / speed * np.outer(vector("frequency", frequency), depth.max() - depth)
+    sine = np.sin(np.radians(np.nan_to_num(np.asarray(tilt, np.float32)))).reshape(-1, 1, 1, 1)
+    phase = sine * turn.astype(np.float32)
+    advance = np.empty(phase.shape, np.complex64)
+    advance.real, advance.imag = np.cos(phase), np.sin(phase)
+    return np.asarray(pressure, np.complex64) * advance
+
+
+class ArrayInvariant:
+    """The beams and delays of one array and band. `speed` is that of sound at the array (m/s)."""
+
+    def __init__(self, frequency: ArrayLike, depth: ArrayLike, speed: float = SPEED) -> None:
+        frequency, depth = vector("frequency", frequency, 0), vector("depth", depth, 0)
+        self.speed = number("speed", speed, 1300, 1700, "m/s")
+        if frequency.size < _LEAST_FREQUENCIES or np.unique(depth).size < _LEAST_ELEMENTS:
+            raise InputError(
+                f"the array invariant needs at least {_LEAST_FREQUENCIES} frequencies and "
+                f"{_LEAST_ELEMENTS} element depths, and there are {frequency.size} and "
+                f"{np.unique(depth).size}"
+            )
+        gaps = np.diff(np.sort(frequency))
+        places = (frequency - frequency.min()) / max(gaps.min(), 1e-9)
+        if (
+            not gaps.min()
+            or np.abs(places - places.round()).max() > 0.1
+            or places.max() > 4 * places.size
+        ):
+            raise InputError("the array invariant needs evenly spaced frequencies, with few gaps")
+        self._bins = places.round().astype(int)
+        self.period = self._bins.max() / np.ptp(frequency)
+        """Delays are known only modulo this many seconds."""
+        self._delays = 2 ** math.ceil(math.log2(2.5 * self._bins.max()))
+        self._width = self.speed / (frequency.mean() * np.ptp(depth))
+        half = math.ceil(3 * _WIDEST_SINE * frequency.max() * np.ptp(depth) / self.speed)
+        if (size := 2 * half * frequency.size * depth.size) > MAX_STEERING:
+            raise InputError(
+                f"the array invariant needs {size:,} steering values for this array and band, and "
+                f"the limit is {MAX_STEERING:,}"
+            )
+        self.sines = np.linspace(-_WIDEST_SINE, _WIDEST_SINE, 2 * half + 1)
+        """The sine of each beam's angle, positive for sound from below."""
+        along = (depth - (depth.min() + depth.max()) / 2)[:, None]
+        phase = -2j * np.pi / self.speed * frequency[:, None, None] * along * self.sines
+        self._steering = np.exp(phase).astype(np.complex64)
+        self._window = (np.sin(np.pi * (self._bins + 1) / (self._bins.max() + 2)) ** 0.5).astype(
+            np.float32
+        )
+        self._tilts = np.radians(np.arange(-MAX_TILT, MAX_TILT + 1e-9, _TILT_STEP))
+        self._times = np.exp(np.arange(*np.log(RANGES), _RANGE_STEP)) / self.speed
+
+    def images(self, pressure: ArrayLike) -> NDArray[np.float32]:
+        """Power by (sample, reference, beam, delay), with the delays spread over one `period`.
+
+        Each image is deconvolved by the phase of a reference beam, so it peaks there at no delay.
+        The references are the strongest beam, and the strongest that is well away from it.
+        """
+        from scipy import fft
+
+        spectra = np.asarray(pressure, np.complex64)
+        samples, snapshots, frequencies, elements = spectra.shape
+        level = np.abs(spectra).max(axis=(1, 3), keepdims=True)
+        spectra = spectra / np.where(level > 0, level, 1)
+        spectra /= np.sqrt((np.abs(spectra) ** 2).sum(axis=(1, 3), keepdims=True)) + 1e-9
+        rows = spectra.reshape(-1, frequencies, elements).transpose(1, 0, 2)
+        beams = (rows @ self._steering).reshape(frequencies, samples, snapshots, -1)
+        beams = np.ascontiguousarray(beams.transpose(1, 2, 3, 0))
+        parts = beams.view(np.float32)
+        strength = np.vecdot(parts, parts).sum(axis=1)
+        padded = np.zeros((samples, _REFERENCES, self.sines.size, self._delays), np.complex64)
+        for turn in range(_REFERENCES):
+            chosen = strength.argmax(axis=1)
+            strength[np.abs(self.sines - self.sines[chosen, None]) < 3 * self._width] = 0
+            reference = beams[np.arange(samples), :, chosen][:, :, None].conj()
+            size = np.sqrt((np.abs(reference) ** 2).sum(axis=1, keepdims=True)) + 1e-9
+            padded[:, turn][..., self._bins] = (beams * (reference * (self._window / size))).sum(1)
+        return np.asarray(np.abs(fft.ifft(padded, overwrite_x=True)) ** 2)
+
+    def fit(self, pressure: ArrayLike) -> Fit:
+        """Fit each sample of `pressure`, (sample, snapshot, frequency, element), on its own."""
+        spectra = np.asarray(pressure)
+        if spectra.ndim != 4 or spectra.shape[2:] != self._steering.shape[:2]:
+            wanted = "(sample, snapshot, {}, {})".format(*self._steering.shape)
+            raise InputError(f"pressure must have the shape {wanted}, not {spectra.shape}")
+        found = np.empty((len(spectra), 3))
+        search = self.sines, self.period, _ANGLE_ERROR * self._width, self._tilts, self._times
+        for at in range(0, len(spectra), _AT_ONCE):
+            part = slice(at, at + _AT_ONCE)
+            fit_curves(self.images(spectra[part]), *search, found[part])
+        found[~spectra.any(axis=(1, 2, 3))] = np.nan
+        tilt, time, evidence = found.T
+        return Fit(np.degrees(tilt), time * self.speed, evidence)
