@@ -2,5 +2,6 @@
 
 from seaduct.localize.pair.locate import METHODS, locate
 from seaduct.localize.pair.planning import expected_error
+from seaduct.localize.picking.pick import pick
 
-__all__ = ["METHODS", "expected_error", "locate"]
+__all__ = ["METHODS", "expected_error", "locate", "pick"]

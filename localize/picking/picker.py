@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from itertools import count
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -20,7 +21,7 @@ from seaduct.localize.picking.sources import Sources
 from seaduct.localize.picking.trains import Pulse
 from seaduct.scenarios import Scenario
 
-Depths = Callable[[np.datetime64], tuple[float, float]]
+Depths = Callable[[np.datetime64], tuple[Any, Any]]
 
 RATES = 8_000, 1_000_000
 _GAP = 0.001  # a jump in time of more seconds than this breaks the audio

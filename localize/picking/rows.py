@@ -33,8 +33,8 @@ class Pick:
     tau_1r1_error: float
     tau_21_error: float
     tau_2r2_error: float
-    correlation_1r1_21: float
-    correlation_21_2r2: float
+    correlation_1: float
+    correlation_2: float
     echo_scatter: float
     snr: float
     kind: str

@@ -1,4 +1,4 @@
-"""Learn the frequency, length and taper of a pinger's pulse, which a scenario gives only roughly."""
+"""Learn the frequency, length and taper of a pinger's pulse, which a scenario gives roughly."""
 
 import math
 from collections.abc import Callable
