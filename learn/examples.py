@@ -115,11 +115,8 @@ class Examples:
             blocks[timed] = -1 - seconds // min(listened / _LEAST_BLOCKS, _BLOCK_SECONDS)
         return np.asarray(np.unique(blocks, return_inverse=True)[1])
 
-    def split(self, share: float, rng: np.random.Generator) -> tuple["Examples", "Examples"]:
-        """Most of the examples, and about `share` of them that are held out in whole blocks.
-
-        Recorded and simulated examples each give their share.
-        """
+    def held_out(self, share: float, rng: np.random.Generator) -> NDArray[np.bool_]:
+        """About `share` of the recorded examples and of the simulated ones, in whole blocks."""
         blocks, recorded, held = self.blocks(), self.recorded, np.zeros(len(self), bool)
         for kind in np.unique(recorded):
             found = rng.permutation(np.unique(blocks[recorded == kind]))
@@ -127,6 +124,11 @@ class Examples:
             held |= np.isin(blocks, found[:count])
         if not held.any():
             raise InputError("the samples are too few, or too close in time, to hold any out")
+        return held
+
+    def split(self, share: float, rng: np.random.Generator) -> tuple["Examples", "Examples"]:
+        """The examples to train on, and those that are `held_out`."""
+        held = self.held_out(share, rng)
         return self[~held], self[held]
 
     def read(self, rows: ArrayLike) -> Spectra:
@@ -146,14 +148,15 @@ class Examples:
         return pressure
 
     def batches(
-        self, size: int | None = None, rng: np.random.Generator | None = None
+        self, size: int | None = None, rng: np.random.Generator | None = None, most: int = 1000
     ) -> Iterator[Batch]:
         """Every example once, `size` at a time: in order, or shuffled by `rng`.
 
-        Only the last batch is short. Shuffling mixes runs of neighbours in a buffer of 128 MB.
+        By default a batch holds 8 MB, in at `most` so many examples. Only the last is short.
+        Shuffling mixes runs of neighbours in a buffer of 128 MB.
         """
         values = math.prod(self.shape)
-        size = size or max(_BATCH_VALUES // values, 1)
+        size = size or min(max(_BATCH_VALUES // values, 1), most)
         span = max((_BATCH_VALUES if rng is None else _BUFFER_VALUES) // values // size, 1) * size
         order = np.arange(len(self))
         if rng is not None:

@@ -15,7 +15,7 @@ Indices = NDArray[np.intp]
 Position = tuple[float, float]
 
 UNKNOWN = -1
-"""The mooring of a sample that doesn't name one."""
+"""The mooring of a sample that doesn't name one, and of all in a layout that has none."""
 _SAME_DEPTH = 0.05  # metres
 _SAME_FREQUENCY = 1e-3  # as a share of the frequency
 _SAME_PLACE = 2e-3  # degrees
@@ -65,7 +65,7 @@ class Layout:
     def mooring(self, samples: ArraySamples, array: str | None = None) -> Indices:
         """Each sample's place among the moorings, or `UNKNOWN`. Another mooring is refused."""
         names = list(self.moorings)
-        if len(names) > 1 and array is None and samples.array is None:
+        if not names or (len(names) > 1 and array is None and samples.array is None):
             return np.full(len(samples), UNKNOWN)
         index = samples.mooring(names, array)
         for name, theirs in _positions(samples).items():

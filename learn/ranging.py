@@ -44,7 +44,7 @@ def estimate_range(
     if out is not None:
         check_output(out, inputs)
     examples = Examples([samples], model.layout, array)
-    if (examples.mooring == UNKNOWN).any():
+    if model.layout.moorings and (examples.mooring == UNKNOWN).any():
         log.warning(
             "%s doesn't say which mooring it is from, so each of %s is tried; --array names it.",
             samples.name,

@@ -51,13 +51,14 @@ def _at(rows: Floats, distance: Floats) -> Floats:
 def spread_range(
     spread: Floats, mooring: Indices, flat: Floats, low: Floats, high: Floats
 ) -> tuple[Floats, Floats, Floats]:
-    """Range and its bounds, whose distances in log range add in quadrature on each side."""
+    """Range and its bounds, from flat range and its bounds.
+
+    The two spreads add, and not in quadrature: a ship keeps to one bearing for a long time, so
+    the interval must hold on each of the central 95% of paths, and not only on average.
+    """
     groups = {int(g): _at(spread[spread[:, 0] == g], flat) for g in np.unique(spread[:, 0])}
     every = np.array(list(groups.values()) or [np.zeros((3, flat.size))])
     ratio = np.array([every[:, 0].min(0), every[:, 1].mean(0), every[:, 2].max(0)])
     for group in groups.keys() - {UNKNOWN}:
         ratio = np.where(mooring == group, groups[group], ratio)
-    centre = flat * np.exp(ratio[1])
-    below = np.hypot(np.log(flat / low), ratio[1] - ratio[0])
-    above = np.hypot(np.log(high / flat), ratio[2] - ratio[1])
-    return centre, centre * np.exp(-below), centre * np.exp(above)
+    return flat * np.exp(ratio[1]), low * np.exp(ratio[0]), high * np.exp(ratio[2])
