@@ -1,5 +1,6 @@
 """Studies that simulate a scenario to answer a question about it."""
 
 from seaduct.studies.coverage import Coverage, coverage
+from seaduct.studies.sensitivity import Sensitivity, sensitivity
 
-__all__ = ["Coverage", "coverage"]
+__all__ = ["Coverage", "Sensitivity", "coverage", "sensitivity"]

@@ -1,5 +1,6 @@
 """Studies written up as one self-contained HTML page, with their results as a CSV file."""
 
 from seaduct.app.reports.coverage import study_coverage
+from seaduct.app.reports.sensitivity import study_sensitivity
 
-__all__ = ["study_coverage"]
+__all__ = ["study_coverage", "study_sensitivity"]

@@ -1,0 +1,134 @@
+"""Simulate samples of several scenarios at once, and estimate where their sources are."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from seaduct.generate import Block
+from seaduct.generate.array import Answer, ArraySimulator
+from seaduct.learn import Model, estimate_range
+from seaduct.localize import locate
+from seaduct.scenarios import Draw, Scenario
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+# These keys change what the elements hear of a field, but not the field itself.
+_AFTER_THE_FIELD = (
+    *("array.tilt", "array.bow", "array.depth", "array.elements", "array.spacing"),
+    *("signal.snr", "signal.snapshots", "signal.noise"),
+    *("source.spectr", "source.tonals", "source.level"),
+)
+_MOST_ELEMENTS = 1000  # in one solve
+
+
+def changes_the_field(key: str) -> bool:
+    """Whether draws that differ in this key need a solve each."""
+    return not key.startswith(_AFTER_THE_FIELD)
+
+
+def solve(index: int, asked: Sequence[tuple[ArraySimulator, Draw, Hashable]]) -> list[Answer]:
+    """The fields of some draws, each given with a name for its ocean and source.
+
+    Those with one name take one solve, at all their elements.
+    """
+    groups, answers = defaultdict(list), {}
+    for at, (simulator, _, name) in enumerate(asked):
+        groups[name, at * simulator.depth.size // _MOST_ELEMENTS].append(at)
+    for members in groups.values():
+        elements = [asked[at][0].elements(asked[at][1]) for at in members]
+        distinct, which = np.unique(np.hstack(elements), axis=1, return_inverse=True)
+        simulator, draw, _ = asked[members[0]]
+        field, engine = simulator.field(index, draw, distinct)
+        ends = np.cumsum([own.shape[1] for own in elements])
+        for at, columns in zip(members, np.split(which.ravel(), ends[:-1]), strict=True):
+            answers[at] = Answer(asked[at][1], field[:, columns], engine)
+    return [answers[at] for at in range(len(asked))]
+
+
+def joined(blocks: Sequence[Block]) -> Block:
+    """The rows of some blocks, in the columns that they all have."""
+    names = [name for name in blocks[0] if all(name in block for block in blocks)]
+    return {name: np.concatenate([block[name] for block in blocks]) for name in names}
+
+
+@contextmanager
+def quietly() -> Iterator[None]:
+    """Keep an estimator from telling of each block's failures, which the study counts."""
+    before = logging.root.manager.disable
+    logging.disable(logging.WARNING)
+    try:
+        yield
+    finally:
+        logging.disable(before)
+
+
+@dataclass
+class Estimator:
+    """What a study scores: a model, `locate` for a pair, or else matched field."""
+
+    model: Model | None
+    method: str
+    _matcher: tuple[Scenario, Any] | None = None
+
+    def name(self, scenario: Scenario) -> str:
+        """What a report calls it."""
+        if scenario.pair:
+            return f"locate ({self.method})"
+        return f"the trained model ({self.model.method})" if self.model else "matched field"
+
+    def __call__(self, assumed: Scenario, heard: Block) -> Block:
+        """Each sample's `status`, and its estimates beside the truth, as NAME and true_NAME.
+
+        A best guess is kept even where the status doubts it. A pair's sample is a station.
+        """
+        found: pd.DataFrame | Block
+        with quietly():
+            if assumed.pair:
+                found, truth = self._located(assumed, heard)
+            else:
+                found = (
+                    self._ranged(assumed, heard) if self.model else self._matched(assumed, heard)
+                )
+                truth = {name: heard[name] for name in ("range", "flat_range")}
+        block = {name: np.asarray(found[name], float) for name in truth}
+        block |= {f"true_{name}": values for name, values in truth.items()}
+        return block | {"status": np.asarray(found["status"], str)}
+
+    def _located(self, assumed: Scenario, heard: Block) -> "tuple[pd.DataFrame, Block]":
+        _, first, pings = np.unique(heard["station"], return_index=True, return_counts=True)
+        by = "station" if pings.max() > 1 else None
+        middle = np.array([first + (pings - 1) // 2, first + pings // 2])
+        truth = {
+            name: heard[f"true_{name}"][middle].mean(0) for name in ("range", "depth", "bearing")
+        }
+        return locate(assumed, heard, method=self.method, by=by, workers=1), truth
+
+    def _ranged(self, assumed: Scenario, heard: Block) -> "pd.DataFrame":
+        import xarray as xr
+
+        assert self.model and assumed.array and assumed.signal.frequencies
+        data = xr.Dataset(
+            {"pressure": (("sample", "snapshot", "frequency", "element"), heard["pressure"])},
+            {
+                "frequency": list(assumed.signal.frequencies),
+                "depth": ("element", list(assumed.array.depths)),
+            },
+        )
+        if "array" in heard and self.model.layout.moorings:
+            data["array"] = "sample", heard["array"]
+        return estimate_range(self.model, data, guess=True)
+
+    def _matched(self, assumed: Scenario, heard: Block) -> Block:
+        from seaduct.localize.matched import Matcher
+
+        if self._matcher is None or self._matcher[0] is not assumed:
+            self._matcher = assumed, Matcher(assumed)
+        names = list(assumed.moorings)
+        mooring = np.array([names.index(name) for name in heard["array"]]) if names else None
+        return dict(self._matcher[1].estimate(heard["pressure"], mooring))
