@@ -21,6 +21,7 @@ MAX_CHUNKS = 1000
 _MAX_METADATA = 65_536  # bytes read of any chunk but the samples
 _PIECE = 65_536  # values converted at a time, so that they stay in the cache
 _TRAILER = 512  # bytes after the samples that are taken for padding or a tag, not for sound
+_NO_LENGTH = 0x7FFFFFFF, 0xFFFFFFFF  # what writers to a stream put for the size
 _PCM, _FLOAT, _EXTENSIBLE = 1, 3, 0xFFFE
 _TYPES = {(_PCM, 2): "<i2", (_PCM, 3): "<i4", (_PCM, 4): "<i4", (_FLOAT, 4): "<f4"}
 _TYPES[_FLOAT, 8] = "<f8"
@@ -100,6 +101,8 @@ def read_wave(path: Path) -> Wave | None:
                 at = _next_chunk(file, offset + size, length)
                 if at is not None or (size and 0 <= present - size <= _TRAILER):
                     present = size
+                elif size in _NO_LENGTH:
+                    stated = 0
             else:
                 content = file.read(min(size, _MAX_METADATA))
                 chunks.setdefault(content[:4] if name == b"LIST" else name, content)

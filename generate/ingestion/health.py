@@ -16,52 +16,39 @@ _ROW = 1024  # values in a row over which NumPy's reductions vectorise
 _AT_FULL_SCALE, _PILED, _PILE_RATIO = 3, 5, 4
 
 
-def _wide(samples: Samples) -> tuple[Samples, Samples]:
-    """The samples as rows of many frames, and the frames left over."""
-    frames, channels = samples.shape
-    across = min(max(_ROW // channels, 1), frames)
-    whole = frames - frames % across
-    return samples[:whole].reshape(-1, across * channels), samples[whole:]
+def _rests_at_peak(channel: Samples, bits: int) -> bool:
+    """Whether samples pile up at the highest one: at full scale, or at an amplifier's lower rail.
 
-
-def extremes(samples: Samples) -> tuple[Samples, Samples]:
-    """Each channel's lowest and highest sample, which are NaN if any sample is."""
-    wide, rest = _wide(samples)
-    low, high = (
-        pick.reduce(np.vstack([pick.reduce(wide).reshape(-1, samples.shape[1]), rest]))
-        for pick in (np.minimum, np.maximum)
-    )
-    return low, high
-
-
-def _counts(samples: Samples, level: Samples) -> NDArray[np.intp]:
-    """How many of each channel's samples equal its `level`."""
-    wide, rest = _wide(samples)
-    places = np.flatnonzero(wide == np.tile(level, wide.shape[1] // level.size))
-    return np.asarray(
-        np.bincount(places % level.size, minlength=level.size) + (rest == level).sum(0)
-    )
-
-
-def _piled(channel: Samples, count: int) -> bool:
-    """Whether `count` samples at the top are far more than those at the next level down.
-
-    Sound that isn't clipped thins out toward its peak, or for a pure tone rises only gently.
+    Sound that isn't clipped thins out toward its peak, or for a pure tone gathers only gently.
     """
-    below = channel[channel < channel.max()]
-    return bool(count > _PILE_RATIO * np.count_nonzero(below == below.max()))
+    peak = channel.max()
+    below = channel[channel < peak]
+    count = channel.size - below.size
+    if count >= _AT_FULL_SCALE and 1 - 2.0 ** (1 - min(bits, 16)) <= peak <= 1:
+        return True
+    return bool(count >= _PILED and count > _PILE_RATIO * np.count_nonzero(below == below.max()))
 
 
-def clipped_channels(samples: Samples, low: Samples, high: Samples, bits: int) -> Flags:
-    """The channels that rest at full scale, or at a lower rail such as an amplifier's."""
-    full = np.float32(1 - 2.0 ** (1 - min(bits, 16)))
-    clipped = np.zeros(low.size, bool)
-    for sign, level in (-1, low), (1, high):
-        counts = _counts(samples, np.where(low < high, level, np.float32(np.nan)))
-        clipped |= (counts >= _AT_FULL_SCALE) & (sign * level >= full) & (sign * level <= 1)
-        for channel in np.flatnonzero((counts >= _PILED) & ~clipped):
-            clipped[channel] = _piled(sign * samples[:, channel], counts[channel])
-    return clipped
+def swing_and_clipping(samples: Samples, bits: int) -> tuple[Samples, Flags]:
+    """Each channel's highest less its lowest sample, and whether it is clipped.
+
+    The frames are dealt into lanes. Only a channel whose extreme shows in several is looked into.
+    """
+    frames, channels = samples.shape
+    lanes = min(max(_ROW // channels, 8), frames)
+    whole = frames - frames % lanes
+    rows = samples[:whole].reshape(-1, lanes * channels)
+    lows, highs = (
+        np.vstack([extremes.reshape(lanes, channels), samples[whole:]])
+        for extremes in (rows.min(axis=0), rows.max(axis=0))
+    )
+    swing = highs.max(axis=0) - lows.min(axis=0)
+    clipped = np.zeros(channels, bool)
+    for sign, peaks in (-1, -lows), (1, highs):
+        repeated = (peaks == peaks.max(axis=0)).sum(axis=0) > 1
+        for channel in np.flatnonzero(repeated & (swing > 0) & ~clipped):
+            clipped[channel] = _rests_at_peak(sign * samples[:, channel], bits)
+    return swing, clipped
 
 
 def _of_the_rest(values: NDArray[np.floating]) -> NDArray[np.floating]:

@@ -169,10 +169,11 @@ class RecordedSamples:
             raise UnsupportedError(
                 f"a sample has {values:,} values, and the limit is {MAX_SAMPLE_VALUES:,}"
             )
-        attrs = {"kind": "array", "recorded": True, "samples": size, "excluded": self._excluded}
+        attrs = {"kind": "array", "recorded": True}
         attrs |= {"window": float(windowing.window), "step": float(windowing.step)}
         attrs |= {"taper": windowing.taper, "channels": (self._analysers[0].order + 1).tolist()}
         attrs |= {"sample_rate": sorted({each.recording.rate for each in self._analysers})}
+        attrs |= {"samples": size, "excluded": self._excluded}
         attrs |= {**self._scenario.attrs(), "inputs_sha256": self._digest()}
         block = min(_BLOCK_SAMPLES, max(BLOCK_VALUES // values, 1), size)
         return Job(self, size, block, attrs, VARIABLES, coordinates, summarise=_summary)

@@ -15,7 +15,7 @@ from seaduct.acoustics.checks import Floats, number
 from seaduct.generate.audio import Recording
 from seaduct.generate.audio.files import UnreadableError
 from seaduct.generate.ingestion.fourier import FourierSum
-from seaduct.generate.ingestion.health import clipped_channels, dead_channels, extremes
+from seaduct.generate.ingestion.health import dead_channels, swing_and_clipping
 from seaduct.generate.job import Block
 from seaduct.generate.simulation import MAX_SAMPLES
 from seaduct.scenarios.readers.times import SECOND
@@ -140,9 +140,9 @@ class Analyser:
                 except UnreadableError:
                     pressure[row, snapshot] = np.nan
                     continue
-                low, high = extremes(samples)
-                swing[row] = np.minimum(swing[row], (high - low)[self.order])
-                clipped[row] |= clipped_channels(samples, low, high, self._bits)[self.order]
+                swings, clipping = swing_and_clipping(samples, self._bits)
+                swing[row] = np.minimum(swing[row], swings[self.order])
+                clipped[row] |= clipping[self.order]
                 if taper is not None:
                     samples *= taper
                 pressure[row, snapshot] = self._sum(samples)[:, self.order]

@@ -19,12 +19,21 @@ _GROUPED = {
 }
 _NUMBER = re.compile("|".join([_PLAIN, *(pattern.pattern for pattern in _GROUPED.values())]))
 _TIME = re.compile(r"\d+([-/.])\w+\1\d+|.*\d:\d\d")
+_MINUTES = r"""[\d.,\s'′"″]{2,20}"""
+_ANGLE = re.compile(
+    rf"[-+]?\d+°{_MINUTES}|[NSEW] ?\d{{1,3}}[ .°]{_MINUTES}|\d+°?{_MINUTES}°?[NSEW]"
+)
 _TO_PYTHON = str.maketrans("−dD,", "-ee.")
 
 
 def is_number(cell: str) -> bool:
     """Whether the cell is a number, with either decimal mark."""
     return _NUMBER.fullmatch(cell) is not None
+
+
+def is_figure(cell: str) -> bool:
+    """Whether the cell is a number, or a latitude or longitude such as 32°42.41'N."""
+    return is_number(cell) or (len(cell) < 30 and _ANGLE.fullmatch(cell) is not None)
 
 
 def is_value(cell: str) -> bool:

@@ -6,7 +6,7 @@ from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 
-from seaduct.scenarios.readers.cells import GAPS, decimal_marks, is_number, is_value
+from seaduct.scenarios.readers.cells import GAPS, decimal_marks, is_figure, is_number, is_value
 
 SPACES = " "
 HEAD, TAIL = 400_000, 20_000
@@ -65,7 +65,7 @@ def _pattern(lines: list[str], separator: str) -> tuple[int, tuple[int, ...], li
             for cell in cells
         )
         if not crammed and (separator == SPACES or _used(cells) > 1):
-            numeric = tuple(at for at, cell in enumerate(cells) if is_number(cell))
+            numeric = tuple(at for at, cell in enumerate(cells) if is_figure(cell))
             rows.setdefault((len(cells), numeric), []).append(cells)
     scores = Counter({kind: len(found) * len(kind[1]) ** 2 for kind, found in rows.items()})
     if not scores:
@@ -154,7 +154,7 @@ class _Rows:
         """Whether the line is a row with numbers, and nothing but gaps, where rows have them."""
         cells = self.cells(line)
         values = [cells[at] for at in self.numeric if cells[at] not in GAPS] if cells else []
-        return bool(values) and all(map(is_number, values))
+        return bool(values) and all(map(is_figure, values))
 
     def mistyped(self, line: str) -> bool:
         """Whether the line has digits or gaps wherever rows have numbers."""

@@ -8,7 +8,7 @@ from seaduct.acoustics.checks import Floats
 from seaduct.acoustics.errors import InputError
 from seaduct.scenarios.readers.cells import GAPS
 from seaduct.scenarios.readers.table import Table
-from seaduct.scenarios.readers.times import Times
+from seaduct.scenarios.readers.times import Times, to_zone
 
 _TIME = (
     *("time_utc", "utc_time", "datetime_utc", "date_time_utc", "timestamp_utc", "utc"),
@@ -37,9 +37,20 @@ def _named(table: Table, names: tuple[str, ...], usual: str) -> str:
 
 
 def log_times(table: Table) -> Times:
-    """The table's column of times, in UTC."""
+    """The table's column of times in UTC. Its header may give their zone, as in `time (UTC+9)`."""
+    name = _named(table, _TIME, "time")
+    unit = table.unit(name)
+    offset = re.search(r"(?i)(?:^|UTC|GMT) ?([-+]\d[\d:]*)$", unit)
+    if not offset and re.fullmatch(r"(?i:.*local.*|LT)|(?!GMT|UT)[A-Z]{2,3}T", unit):
+        raise InputError(
+            f"{table.source} has its times in {unit}; give them in UTC, or head the column with "
+            "its offset, as in time (UTC+9)"
+        )
     # The Danish Maritime Authority's AIS files put the day first, and each holds only one day.
-    return table.times(_named(table, _TIME, "time"), day_first="type_of_mobile" in table)
+    times = table.times(name, day_first="type_of_mobile" in table)
+    if offset and not re.search(r":\d\d(\.\d*)? ?(Z|[-+]\d)", table.text(name)[0]):
+        times = times - np.timedelta64(to_zone(offset[1]).utcoffset(None) or 0, "ns")
+    return times
 
 
 def _angle(cell: str, letters: str) -> float:
