@@ -5,6 +5,7 @@ from seaduct.generate.gaps import Gaps, gaps
 from seaduct.generate.ingestion.ingest import ingest, ingest_job
 from seaduct.generate.job import Block, Job, Variable
 from seaduct.generate.rehearsal.cruise import record
+from seaduct.generate.rehearsal.detection import detection_chance
 from seaduct.generate.runner import run
 from seaduct.generate.samples import ArraySamples, Batch, open_samples
 from seaduct.generate.scheduling import map_blocks
@@ -19,6 +20,7 @@ __all__ = [
     "Job",
     "Variable",
     "dataset_job",
+    "detection_chance",
     "gaps",
     "generate",
     "ingest",

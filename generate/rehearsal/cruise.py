@@ -20,6 +20,7 @@ from seaduct.generate.rehearsal import moored, ships, towed
 from seaduct.generate.rehearsal.instruments import ais_sentences, gps_sentences
 from seaduct.generate.rehearsal.noise import Samples
 from seaduct.scenarios import Overrides, Scenario, ScenarioLike, load
+from seaduct.scenarios.pair import DELAYS
 from seaduct.scenarios.plane import Plane
 from seaduct.scenarios.readers import read_track, write_table
 from seaduct.scenarios.readers.text import FilePath
@@ -34,7 +35,7 @@ MAX_RATE, MAX_WHALES, MAX_TRAFFIC = 1_000_000, 20, 100
 ARRAY_START, PAIR_START = "2015-05-25T22:03:00Z", "2015-06-06T08:00:00Z"
 OFF_CRETE = 35.15, 23.6
 TRUTH = "truth.csv"
-_PAIR_COLUMNS = ["time", "source", *towed.DELAYS, "range", "depth", "bearing", "side"]
+_PAIR_COLUMNS = ["time", "source", *DELAYS, "range", "depth", "bearing", "side"]
 _PAIR_COLUMNS += ["latitude", "longitude", "snr"]
 _log = logging.getLogger(__name__)
 
@@ -90,11 +91,13 @@ def record(
     duration = number("duration", DURATION if duration is None else duration, 1, MAX_DURATION, "s")
     rate = None if rate is None else int(number("rate", rate, 100, MAX_RATE, "Hz"))
 
+    details = {"simulated": True, "seed": seed, **loaded.attrs()}
     if loaded.pair:
         north, east = near or OFF_CRETE
         plane = Plane(number("latitude", north, -89, 89), number("longitude", east, -180, 360))
         count = int(number("whales", whales, 0, MAX_WHALES))
         pair = towed.TowedCruise(loaded, plane, duration, rate or towed.RATE, count, seed)
+        details["full_scale_db"] = round(20 * math.log10(pair.full_scale()), 2)
         recorders, size = 1, 2 * pair.rate
     else:
         count = int(number("traffic", 1 if traffic is None else traffic, 0, MAX_TRAFFIC))
@@ -105,7 +108,6 @@ def record(
     folder.parent.mkdir(parents=True, exist_ok=True)
     if (size := round(3 * size * duration)) > shutil.disk_usage(folder.parent).free:
         raise InputError(f"the audio takes {size / 1e9:,.1f} GB, and the disk has less room")
-    details = {"simulated": True, "seed": seed, **loaded.attrs()}
     with (
         tempfile.TemporaryDirectory(prefix=f".{folder.name}-", dir=folder.parent) as scratch,
         reporting(recorders * math.ceil(duration), 0, "seconds", progress) as advance,

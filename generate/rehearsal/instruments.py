@@ -1,6 +1,7 @@
 """The sentences that a GPS receiver and an AIS receiver would log."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,7 +28,7 @@ def _angle(degrees: float, width: int, hemispheres: str) -> str:
     return f"{whole:0{width}d}{minutes / 100_000:08.5f},{hemispheres[degrees < 0]}"
 
 
-def _reports(times: Times, plane: Plane, places: Complexes, velocity: Complexes) -> Iterator[tuple]:
+def _reports(times: Times, plane: Plane, places: Complexes, velocity: Complexes) -> Iterator[Any]:
     columns = (
         times.astype("datetime64[ms]"),
         *plane.degrees(places),

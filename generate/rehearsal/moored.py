@@ -21,7 +21,7 @@ from seaduct.generate.rehearsal.radiated import Radiated, band_edges
 from seaduct.generate.rehearsal.ships import Course, Site
 from seaduct.scenarios.floor import Path
 
-STRETCH = 20  # s that share one path over the chart, one tilt and one run of the solver
+STRETCH = 40  # s that share one path over the chart, one tilt and one run of the solver
 TRUTH_STEP = 10  # s
 TRAFFIC_LEVEL = -12.0  # dB, against the ship
 TIDE = 44_714.0  # s, the period of the moon's semidiurnal tide
@@ -63,6 +63,8 @@ class MooredCruise:
         self.scenario = scenario = site.scenario
         assert scenario.source is not None and scenario.array is not None
         self.edges = band_edges(np.array(scenario.signal.frequencies))
+        if rate % _FRAMES:
+            raise InputError(f"an array's rate must be a multiple of {_FRAMES} Hz, not {rate}")
         if self.edges[3] >= rate / 2:
             raise InputError(
                 f"a rate of {rate:,} Hz is too low for sound up to {self.edges[3]:,.0f} Hz"
@@ -104,7 +106,7 @@ class MooredCruise:
     def _truth(self) -> list[dict[str, Any]]:
         rows, ship = [], self.vessels[0]
         for mooring, name in enumerate(self.site.names):
-            for second in range(0, math.floor(self.duration) + 1, TRUTH_STEP):
+            for second in range(0, math.ceil(self.duration), TRUTH_STEP):
                 values = self._values(mooring, second, ship)
                 path, now = self._path(values, second), np.array([float(second)])
                 latitude, longitude = self.scenario.floor.position(values)
@@ -126,7 +128,7 @@ class MooredCruise:
                         ),
                     }
                 )
-        return [row for row in rows if row["time"] < self.duration]
+        return rows
 
     def _field(
         self, mooring: int, vessel: _Vessel, seconds: Floats, frequency: Floats
@@ -162,14 +164,15 @@ class MooredCruise:
 
     def _heard(self, mooring: int, vessel: _Vessel, first: int) -> Floats:
         """(element, sample) from the frames that start in the stretch from second `first`."""
-        hop, count = self.rate // _FRAMES, STRETCH * _FRAMES
+        hop = self.rate // _FRAMES
+        count = min(STRETCH, math.ceil(self.duration) - first) * _FRAMES
         starts = first * self.rate + hop * np.arange(count)
         middles = (starts + hop) / self.rate
         distance = abs(vessel.course.at(middles) - self.site.anchors[mooring])
         if distance.min() > self.farthest and not vessel.charted:
             return np.zeros((self.depths.size, 0))
         hops = 2 + math.ceil(_FRAMES * (_LEAD + max(0.3, _SPREAD * distance.max() / 1500)))
-        frequency = np.fft.rfftfreq(hops * hop, 1 / self.rate)
+        frequency = np.arange(hops * hop // 2 + 1.0) * (self.rate / (hops * hop))
         bins = np.flatnonzero((frequency > self.edges[0]) & (frequency < self.edges[3]))
         field = self._field(mooring, vessel, middles, frequency[bins])
 
@@ -214,7 +217,7 @@ class MooredCruise:
         rest = np.zeros((self.depths.size, 0))
         for first in range(-early, math.ceil(self.duration), STRETCH):
             parts = [rest, *(self._heard(mooring, vessel, first) for vessel in self.vessels)]
-            sound = np.zeros((self.depths.size, max(part.shape[1] for part in parts)))
+            sound = np.zeros((self.depths.size, max(length, *(part.shape[1] for part in parts))))
             for part in parts:
                 sound[:, : part.shape[1]] += part
             start, rest = first * self.rate, sound[:, length:]

@@ -30,7 +30,7 @@ class Noise:
         mixing: Callable[[Floats], Complexes] | None = None,
     ) -> None:
         self.seed, self.name, self.hop, self.channels = seed, name, hop, channels
-        frequency = np.fft.rfftfreq(2 * hop, 1 / rate)
+        frequency = np.arange(hop + 1.0) * (rate / (2 * hop))
         power = density(frequency[1:-1])
         self._bins = 1 + np.flatnonzero(power)
         self._size = np.sqrt(power[self._bins - 1] * rate * hop / 2).astype(np.float32)

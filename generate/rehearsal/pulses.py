@@ -1,11 +1,11 @@
 """One pulse as a hydrophone hears it: along eigenrays, off a rough surface, through absorption."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from seaduct.acoustics import Ocean, eigenrays
 from seaduct.acoustics.checks import Complexes, Floats
@@ -13,6 +13,7 @@ from seaduct.acoustics.seawater import water_attenuation
 from seaduct.generate.rehearsal.voices import Voice
 
 MAX_BOUNCES = 3
+MARGIN = 0.004  # s either side of a pulse, for its filters to ring in
 _GLINTS = 3  # weaker echoes from further facets, after each one off the surface
 _GLINT_SHARE = 0.1  # of the echo's energy, under a surface that is rough for the wavelength
 _GLINT_LAG = 0.002  # s on average, for each metre of RMS wave height
@@ -21,7 +22,7 @@ _FADING = 2.0  # dB RMS, under such a surface
 
 @dataclass(frozen=True)
 class Arrivals:
-    """Rays in order of time. `gain` is complex, and angles are in radians below the horizontal."""
+    """Rays in order of time, then any glints. `launch` is in radians below level."""
 
     time: Floats
     gain: Complexes
@@ -40,14 +41,22 @@ class Arrivals:
 
 
 def arrivals(
-    ocean: Ocean, frequency: float, source_depth: float, distance: float, depth: float
-) -> Arrivals:
-    """The eigenrays to one hydrophone under a flat surface."""
-    rays = eigenrays(ocean, frequency, source_depth, distance, depth, max_bounces=MAX_BOUNCES)
+    ocean: Ocean,
+    frequency: float,
+    source_depth: float,
+    ranges: ArrayLike,
+    depth: float,
+    bounces: int = MAX_BOUNCES,
+) -> list[Arrivals]:
+    """The eigenrays to a hydrophone at each range, under a flat surface."""
+    rays = eigenrays(ocean, frequency, source_depth, ranges, depth, max_bounces=bounces)
     names = "time", "amplitude", "phase", "launch_angle", "surface_bounces", "bottom_bounces"
-    time, size, phase, launch, surfaces, bottoms = (rays.variables[n].data[0, 0] for n in names)
-    gain = size.astype(float) * np.exp(1j * np.radians(phase))
-    return Arrivals(time, gain, np.radians(launch), surfaces, bottoms)
+    time, size, phase, launch, surfaces, bottoms = (rays.variables[n].data[:, 0] for n in names)
+    parts = time, size.astype(float) * np.exp(1j * np.radians(phase)), np.radians(launch)
+    return [
+        Arrivals(*(part[at, :count] for part in (*parts, surfaces, bottoms)))
+        for at, count in enumerate(rays.variables["count"].data[:, 0])
+    ]
 
 
 def roughened(
@@ -73,31 +82,44 @@ def roughened(
     parent = np.flatnonzero(scattered).repeat(_GLINTS)
     glint = np.sqrt(_GLINT_SHARE * scattered[parent] / _GLINTS) * rays.gain[parent]
     every = np.concatenate([np.arange(time.size), parent])
-    return replace(
-        Arrivals(*(part[every] for part in vars(rays).values())),
-        time=np.append(time, time[parent] + rng.exponential(_GLINT_LAG * height, parent.size)),
-        gain=np.append(
+    return Arrivals(
+        np.append(time, time[parent] + rng.exponential(_GLINT_LAG * height, parent.size)),
+        np.append(
             gain * np.sqrt(1 - _GLINT_SHARE * scattered),
             glint * np.exp(2j * np.pi * rng.random(parent.size)),
         ),
+        rays.launch[every],
+        rays.surfaces[every],
+        rays.bottoms[every],
     )
 
 
 class Channel:
-    """Turns a voice's rays into spectra at the hydrophone, at evenly spaced `frequency`."""
+    """Turns a voice's rays into spectra at a hydrophone, sampled `rate` times a second."""
 
-    def __init__(self, ocean: Ocean, voice: Voice, frequency: Floats) -> None:
-        self.voice, self.frequency = voice, frequency
-        middle = float(ocean.bottom_at(0)) / 4
-        loss = water_attenuation(ocean, np.append(frequency, voice.frequency), middle)[:, 0]
+    def __init__(self, ocean: Ocean, voice: Voice, rate: float) -> None:
+        self.voice = voice
+        size = 2 ** math.ceil(math.log2((voice.length + 2 * MARGIN) * rate))
+        self.frequency = np.arange(1.0, size // 2 + 1) * (rate / size)
+        self._band = (self.frequency >= voice.band[0]) & (self.frequency <= voice.band[1])
+        depth = float(ocean.bottom_at(0)) / 4
+        loss = water_attenuation(ocean, np.append(self.frequency, voice.frequency), depth)[:, 0]
         # Nepers a second, beyond those at the one frequency for which the rays were traced.
-        self._excess = (loss[:-1] - loss[-1]) * ocean.profile_at(0).at(middle)
+        self._excess = (loss[:-1] - loss[-1]) * ocean.profile_at(0).at(depth)
 
-    def spectrum(self, rays: Arrivals, ray: int, ahead: float, down: float) -> Complexes:
-        """One ray's pulse, without its delay.
+    def spectra(self, rays: Arrivals, ahead: float, down: float) -> Complexes:
+        """Each ray's pulse without its delay, as (ray, frequency).
 
         `ahead` and `down` are the parts of the source's facing toward the hydrophone and downward.
         """
-        cosine = ahead * math.cos(rays.launch[ray]) + down * math.sin(rays.launch[ray])
-        sent = self.voice.spectrum(self.frequency, math.acos(min(max(cosine, -1), 1)))
-        return np.asarray(sent * rays.gain[ray] * np.exp(-self._excess * rays.time[ray]))
+        cosine = ahead * np.cos(rays.launch) + down * np.sin(rays.launch)
+        sent = self.voice.spectrum(self.frequency, np.arccos(cosine.clip(-1, 1)))
+        return np.asarray(sent * rays.gain[:, None] * np.exp(-np.outer(rays.time, self._excess)))
+
+    def signal_to_noise(self, spectra: Complexes, noise: Floats) -> Floats:
+        """Each pulse's mean power over the voice's window and band, over the noise power there.
+
+        A click's later pulses count too; they add under 1 dB.
+        """
+        energy = 2 * (abs(spectra[:, self._band]) ** 2).sum(axis=1)
+        return np.asarray(energy / (self.voice.window * noise[self._band].sum()))

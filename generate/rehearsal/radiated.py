@@ -51,4 +51,4 @@ class Radiated:
         sound *= 1 + _THROB * np.sin(2 * np.pi * self._blades * seconds)
         for tone, size in zip(self.tones, self._sizes, strict=True):
             sound += size * np.cos(2 * np.pi * tone * seconds)
-        return sound
+        return np.asarray(sound)

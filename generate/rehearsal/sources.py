@@ -16,7 +16,7 @@ WHALE_SPEED = 1.5  # m/s, where the scenario's source is still
 _DIVE = 2700.0  # s from one dive's start to the next
 _STEEPEST = 0.7  # sine of a whale's pitch
 _SHALLOWEST = 50.0  # m; a whale is silent above this, or above half of its first depth
-_FORAGING = 900.0  # m
+FORAGING = 900.0  # m
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ def whale(
     """
     seconds = np.arange(math.ceil(duration) + 1.0)
     speed, depth = values["source.speed"] or WHALE_SPEED, values["source.depth"]
-    deepest = max(min(_FORAGING, 0.85 * floor), depth)
+    deepest = max(min(FORAGING, 0.85 * floor), depth)
     wanted = deepest * (0.9 + 0.05 * wander(rng, seconds, 400.0))
     rising = (seconds + depth / (_STEEPEST * speed)) % _DIVE > 0.7 * _DIVE
     wanted[rising] = min(10.0, depth)

@@ -4,16 +4,17 @@ import heapq
 import logging
 import math
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from seaduct.acoustics import InputError, Ocean, travel_times
-from seaduct.acoustics.checks import Floats
+from seaduct.acoustics import InputError, Ocean
+from seaduct.acoustics.checks import Complexes, Floats
 from seaduct.generate.rehearsal import boat, sources, voices
 from seaduct.generate.rehearsal.noise import Noise, Samples
-from seaduct.generate.rehearsal.pulses import Arrivals, Channel, arrivals, roughened
+from seaduct.generate.rehearsal.pulses import MARGIN, Arrivals, Channel, arrivals, roughened
 from seaduct.generate.rehearsal.sources import Source
+from seaduct.generate.rehearsal.voices import FOUND_AT
 from seaduct.scenarios import Scenario
 from seaduct.scenarios.pair import DELAYS, roughness
 from seaduct.scenarios.plane import Plane, toward
@@ -22,11 +23,20 @@ from seaduct.scenarios.streams import generator
 RATE = 100_000
 FULL_SCALE = 10 ** (145 / 20)  # µPa; the gain is turned down for a source that would clip it
 _TRIES, _CHECKS = 60, 7  # draws of a source, and the times at which each must be heard
-_MARGIN = 0.004  # s either side of a pulse, for its filters to ring in
 _FAINTEST = 1e-3  # of the noise power; a weaker arrival is left out
 _log = logging.getLogger(__name__)
 
-Ends = tuple[Ocean, float, float, float]
+_Piece = tuple[int, int, Floats]  # a channel, the index of a first sample, and samples
+
+
+class _Reception(NamedTuple):
+    """One pulse at the hydrophone at `place`: its rays, with each one's spectrum and SNR."""
+
+    place: complex
+    source_depth: float
+    rays: Arrivals
+    spectra: Complexes
+    ratios: Floats
 
 
 class TowedCruise:
@@ -42,17 +52,15 @@ class TowedCruise:
         rng = generator(seed, "voyage")
         self.voyage = boat.voyage(scenario, self.values, plane, duration, self.side, rng)
         self.sources = [self._heard(index, whales > 0) for index in range(max(whales, 1))]
-        if (top := max(source.voice.band[1] for source in self.sources)) >= rate / 2:
-            raise InputError(f"a rate of {rate:,} Hz is too low for sound up to {top:,.0f} Hz")
         self.rows: list[dict[str, Any]] = []
 
     def _ocean(self, distance: float) -> Ocean:
         return self.scenario.ocean_at(self.values | {"source.range": distance})
 
-    def _heard(self, index: int, is_whale: bool) -> Source:
-        """A draw of the source whose echoes can be told apart all along, or else the best one."""
-        best: tuple[float, Source] | None = None
+    def _draws(self, index: int, is_whale: bool) -> Iterator[Source]:
+        """Sources from the scenario. The first one lies on the side to which the boat turns."""
         front, rear = self.voyage.phones[:, 0]
+        ahead = (front - rear) / abs(front - rear) if front != rear else toward(0)
         for turn, drawn in enumerate(self.scenario.rows(_TRIES, self.seed, index * _TRIES)):
             own = ("source.", "signal.pulse.")
             values = self.values | {key: drawn[key] for key in drawn if key.startswith(own)}
@@ -61,127 +69,132 @@ class TowedCruise:
             rng = generator(self.seed, f"source {index}", turn)
             side = self.side if index == 0 else rng.choice([-1, 1])
             swing = np.exp(-1j * side * math.radians(values["source.bearing"]))
-            ahead = (front - rear) / abs(front - rear) if front != rear else toward(0)
             start = complex(front + values["source.range"] * ahead * swing)
             if is_whale:
                 source = sources.whale(values, start, self.duration, path.source_bottom_depth, rng)
             else:
                 source = sources.pinger(values, start, self.duration, rng)
-            pulses = np.linspace(0, source.times.size - 1, _CHECKS).astype(int)
-            share = float(np.mean([self._resolved(source, pulse) for pulse in pulses]))
-            if share == 1:
-                return source
-            best = best if best and best[0] >= share else (share, source)
+            if (top := source.voice.band[1]) >= self.rate / 2:
+                raise InputError(
+                    f"a rate of {self.rate:,} Hz is too low for sound up to {top:,.0f} Hz"
+                )
+            if source.times.size:
+                yield source
+
+    def _heard(self, index: int, is_whale: bool) -> Source:
+        """A draw that can be located all along, or else one that can for the longest.
+
+        Sources that start clear of the array, and whales early in a dive, are tried first.
+        """
+        front, rear = self.voyage.phones[:, 0]
+        best: tuple[int, Source] | None = None
+        for wanted in True, False:
+            for source in self._draws(index, is_whale):
+                close = abs(source.places[0] - front) < 3 * abs(front - rear)
+                if wanted == (close or (is_whale and source.depths[0] > sources.FORAGING / 2)):
+                    continue
+                if (count := self._locatable(source, is_whale)) == _CHECKS:
+                    return source
+                best = best if best and best[0] >= count else (count, source)
         if best is None:
             raise InputError("source.depth puts the source in the seabed in every draw")
-        _log.info("Source %d is often in shadow, or its echo overlaps the direct pulse.", index + 1)
+        _log.info("Source %d is at times faint, in shadow, or overlapped by its echo.", index + 1)
         return best[1]
 
-    def _paths(self, source: Source, pulse: int, second: float) -> list[Ends]:
-        """For each hydrophone: the ocean, the source's depth, the range and its own depth."""
-        places, depths = self.voyage.at(second)
-        distances = np.maximum(abs(places - source.places[pulse]), 0.01).tolist()
-        ocean = self._ocean(distances[0])
-        depth = min(float(source.depths[pulse]), float(ocean.bottom_at(0)))
-        return [
-            (ocean, depth, distance, min(own, float(ocean.bottom_at(distance))))
-            for distance, own in zip(distances, depths.tolist(), strict=True)
-        ]
-
-    def _resolved(self, source: Source, pulse: int) -> bool:
+    def _locatable(self, source: Source, is_whale: bool) -> int:
+        """How many of a few evenly spread pulses could give a fix, before the first that can't."""
+        channel, rng = Channel(self._ocean(0.0), source.voice, self.rate), generator(0, "check")
         least = max(self.values["pair.resolution"], source.voice.window)
-        times = (travel_times(*path) for path in self._paths(source, pulse, source.times[pulse]))
-        return all((pair.surface - pair.direct).item() >= least for pair in times)
+        loud = 0 if "signal.snr" in self.values else 10 ** ((FOUND_AT[is_whale] + 3) / 10)
+        for count, pulse in enumerate(np.linspace(0, source.times.size - 1, _CHECKS).astype(int)):
+            for *_, rays, _, ratios in self._receive(source, pulse, channel, 0.0, rng):
+                apart = rays.first_time(1) - rays.first_time(0) >= least
+                if not (apart and min(ratios[rays.first(0)], ratios[rays.first(1)]) > loud):
+                    return count
+        return _CHECKS
 
-    def _noise(self, frequency: Floats, towing: float) -> Floats:
-        still = voices.still_noise(frequency, self.values["pair.sea_state"])
-        return still + towing**2 * voices.flow_noise(frequency)
+    def _receive(
+        self, source: Source, pulse: int, channel: Channel, height: float, rng: np.random.Generator
+    ) -> list[_Reception]:
+        """One pulse at each hydrophone, under waves of RMS `height`."""
+        sent, place, voice = source.times[pulse], source.places[pulse], source.voice
+        second = sent + abs(self.voyage.at(sent)[0][0] - place) / 1500
+        towing = float(np.interp(second, self.voyage.seconds, self.voyage.towing))
+        noise = voices.still_noise(channel.frequency, self.values["pair.sea_state"])
+        noise += towing**2 * voices.flow_noise(channel.frequency)
+        phones, depths = self.voyage.at(second)
+        distances = np.maximum(abs(phones - place), 0.01)
+        ocean = self._ocean(float(distances[0]))
+        depth = min(float(source.depths[pulse]), float(ocean.bottom_at(0)))
+        east, north, down = source.facings[pulse]
+        heard = []
+        for phone, distance, own in zip(phones, distances, depths, strict=True):
+            own = min(own, float(ocean.bottom_at(distance)))
+            (flat,) = arrivals(ocean, voice.frequency, depth, distance, own)
+            rays = roughened(flat, ocean, voice.frequency, depth, height, rng)
+            ahead = (complex(east, -north) * (phone - place)).real / distance
+            spectra = channel.spectra(rays, ahead, down)
+            ratios = channel.signal_to_noise(spectra, noise)
+            heard.append(_Reception(phone, depth, rays, spectra, ratios))
+        return heard
 
-    def _sounds(self, index: int) -> Iterator[tuple[float, list[tuple[int, int, Floats]]]]:
-        """Each pulse's time of sending, and its pieces: a channel, a first sample and samples."""
+    def _sounds(self, index: int) -> Iterator[tuple[float, list[_Piece]]]:
+        """For each pulse, a time before all of its sound, and that sound."""
         source, rate = self.sources[index], self.rate
-        voice = source.voice
-        size = 2 ** math.ceil(math.log2((voice.length + 2 * _MARGIN) * rate))
-        frequency = np.fft.rfftfreq(size, 1 / rate)[1:]
-        channel = Channel(self._ocean(0.0), voice, frequency)
+        channel = Channel(self._ocean(0.0), source.voice, rate)
+        frequency, height = channel.frequency, float(roughness(self.values["pair.sea_state"]))
         # The recorder's filters: the amplifier's, and one against aliasing.
         passed = rate * voices.response(frequency) / (1 + (frequency / (0.45 * rate)) ** 40)
-        height = float(roughness(self.values["pair.sea_state"]))
         for pulse, sent in enumerate(source.times.tolist()):
             rng = generator(self.seed, f"waves {index}", pulse)
-            second = sent + abs(self.voyage.at(sent)[0][0] - source.places[pulse]) / 1500
-            paths, places = self._paths(source, pulse, second), self.voyage.at(second)[0]
-            noise = self._noise(
-                frequency, float(np.interp(second, self.voyage.seconds, self.voyage.towing))
-            )
-            rays, spectra = [], []
-            for (ocean, *ends), place in zip(paths, places, strict=True):
-                flat = arrivals(ocean, voice.frequency, *ends)
-                rays.append(roughened(flat, ocean, voice.frequency, ends[0], height, rng))
-                east, north, down = source.facings[pulse]
-                ahead = (complex(east, -north) * (place - source.places[pulse])).real / ends[1]
-                count = rays[-1].time.size
-                spectra.append(
-                    [channel.spectrum(rays[-1], ray, ahead, down) for ray in range(count)]
-                )
-
-            ratios = [
-                [voices.signal_to_noise(voice, frequency, s, noise) for s in one] for one in spectra
-            ]
-            direct = rays[0].first(0)
-            ratio = math.nan if direct is None else ratios[0][direct]
+            front, rear = both = self._receive(source, pulse, channel, height, rng)
             scale = 1.0
-            if "signal.snr" in self.values and ratios[0]:
-                scale = 10 ** (self.values["signal.snr"] / 10) / ratios[0][direct or 0]
-            self._note(index, pulse, paths[0][1], places, rays, ratio * scale)
-
-            pieces = []
-            for phone, heard in enumerate(rays):
-                for time, spectrum, own in zip(
-                    heard.time, spectra[phone], ratios[phone], strict=True
-                ):
-                    if own * scale > _FAINTEST:
-                        first = math.floor((sent + time - _MARGIN) * rate)
-                        delay = np.exp(-2j * np.pi * frequency * (sent + time - first / rate))
-                        whole = np.append(0, math.sqrt(scale) * spectrum * passed * delay)
-                        pieces.append((phone, first, np.fft.irfft(whole)))
-            yield sent - _MARGIN, pieces
+            if front.ratios.size:
+                ratio = front.ratios[front.rays.first(0) or 0]
+                if "signal.snr" in self.values:
+                    scale = 10 ** (self.values["signal.snr"] / 10) / ratio
+                self._note(index, pulse, front, rear, ratio * scale)
+            pieces: list[_Piece] = []
+            for phone, one in enumerate(both):
+                audible = one.ratios * scale > _FAINTEST
+                times = sent + one.rays.time[audible]
+                firsts = np.floor((times - MARGIN) * rate).astype(int)
+                delays = np.exp(-2j * np.pi * np.outer(times - firsts / rate, frequency))
+                spectra = math.sqrt(scale) * one.spectra[audible] * passed * delays
+                waves = np.fft.irfft(np.pad(spectra, ((0, 0), (1, 0))))
+                pieces += [(phone, *piece) for piece in zip(firsts.tolist(), waves, strict=True)]
+            yield sent - MARGIN, pieces
 
     def _note(
-        self, index: int, pulse: int, depth: float, places: Any, rays: list[Arrivals], ratio: float
+        self, index: int, pulse: int, front: _Reception, rear: _Reception, ratio: float
     ) -> None:
-        """Keep a pulse's truth, if the front hydrophone hears it while the recorder runs."""
-        source, (front, rear) = self.sources[index], rays
-        if not front.time.size:
+        """Keep a pulse's truth, if it reaches the front hydrophone while the recorder runs."""
+        source = self.sources[index]
+        second = source.times[pulse] + front.rays.time[front.rays.first(0) or 0]
+        if second >= self.duration:
             return
-        direct = front.first_time(0), rear.first_time(0)
-        second = source.times[pulse] + (front.time[0] if math.isnan(direct[0]) else direct[0])
-        delays = (
-            front.first_time(1) - direct[0],
-            direct[1] - direct[0],
-            rear.first_time(1) - direct[1],
+        direct, echo = (np.array([one.rays.first_time(n) for one in (front, rear)]) for n in (0, 1))
+        delays = echo[0] - direct[0], direct[1] - direct[0], echo[1] - direct[1]
+        away = source.places[pulse] - front.place
+        bearing = math.degrees(np.angle((front.place - rear.place) * np.conj(away)))
+        latitude, longitude = self.plane.degrees(source.places[pulse])
+        self.rows.append(
+            {
+                "time": second,
+                "source": index + 1,
+                **dict(zip(DELAYS, np.round(delays, 9), strict=True)),
+                "range": round(abs(away), 2),
+                "depth": round(front.source_depth, 2),
+                "bearing": round(abs(bearing), 3),
+                "side": "starboard" if bearing > 0 else "port",
+                "latitude": round(float(latitude), 7),
+                "longitude": round(float(longitude), 7),
+                "snr": round(10 * math.log10(ratio), 2),
+            }
         )
-        away = source.places[pulse] - places[0]
-        bearing = math.degrees(np.angle((places[0] - places[1]) * np.conj(away)))
-        if second < self.duration:
-            latitude, longitude = self.plane.degrees(source.places[pulse])
-            self.rows.append(
-                {
-                    "time": second,
-                    "source": index + 1,
-                    **dict(zip(DELAYS, np.round(delays, 9), strict=True)),
-                    "range": round(abs(away), 2),
-                    "depth": round(depth, 2),
-                    "bearing": round(abs(bearing), 3),
-                    "side": "starboard" if bearing > 0 else "port",
-                    "latitude": round(float(latitude), 7),
-                    "longitude": round(float(longitude), 7),
-                    "snr": round(10 * math.log10(ratio), 2),
-                }
-            )
 
-    def _full_scale(self) -> float:
-        """Enough for the loudest pulse: the nearest one, on its axis, with its echo on top."""
+    def full_scale(self) -> float:
+        """In µPa, and enough for the loudest pulse: the nearest one, on its axis, with its echo on top."""
         loudest = FULL_SCALE
         if "signal.snr" in self.values:
             return 10 ** (max(self.values["signal.snr"], 20) / 20) * FULL_SCALE / 30
@@ -203,16 +216,16 @@ class TowedCruise:
             )
 
         still = noise("sea", lambda frequency: voices.still_noise(frequency, sea_state))
-        flow, full = noise("flow", voices.flow_noise), self._full_scale()
+        flow, full = noise("flow", voices.flow_noise), self.full_scale()
         each = map(self._sounds, range(len(self.sources)))
         sounds = heapq.merge(*each, key=lambda sound: sound[0])
-        pieces: list[tuple[int, int, Floats]] = []
+        pieces: list[_Piece] = []
         reached, total = -math.inf, round(self.duration * rate)
         for start in range(0, total, rate):
             count, second = min(rate, total - start), start // rate
             block = still(start, count)
             if (towing := self.voyage.towing[second : second + 2]).any():
-                block += flow(start, count) * np.linspace(*towing, rate, dtype=np.float32)[:count]
+                block += flow(start, count) * np.linspace(towing[0], towing[1], rate)[:count]
             while reached < second + 1:
                 reached, more = next(sounds, (math.inf, []))
                 pieces += more

@@ -15,6 +15,7 @@ SELF_NOISE = 42.0  # dB re 1 µPa²/Hz, as the two-hydrophone paper's arrays hav
 PINGER_LEVEL, CLICK_LEVEL = 184.0, 226.0  # RMS at the pulse's height, and on its axis
 CLICK_BAND = 4000.0, 16000.0  # Hz
 CLICK_WINDOW = 0.0025  # s over which a click's power is taken, as the energy filter does
+FOUND_AT = 6.0, 15.0  # dB at which `pick` finds 95% of pings, and of clicks
 _HIGH_PASS = 1600.0  # Hz, of the amplifier
 
 
@@ -33,8 +34,11 @@ class Voice(Protocol):
     def length(self) -> float:
         """Seconds from the pulse's nominal time until it has died away."""
 
-    def spectrum(self, frequency: Floats, off_axis: float) -> Complexes:
-        """The Fourier transform at 1 m (µPa s), `off_axis` radians from where the source faces."""
+    def spectrum(self, frequency: Floats, off_axis: Floats) -> Complexes:
+        """The Fourier transform at 1 m (µPa s), as (angle, frequency).
+
+        `off_axis` is in radians from where the source faces.
+        """
 
 
 @dataclass(frozen=True)
@@ -54,13 +58,13 @@ class Ping:
         half = min(max(1000.0, 2 / self.length), 0.5 * self.frequency)
         return self.frequency - half, self.frequency + half
 
-    def spectrum(self, frequency: Floats, off_axis: float) -> Complexes:
+    def spectrum(self, frequency: Floats, off_axis: Floats) -> Complexes:
         def gate(detuning: Floats) -> Complexes:
             cycles = detuning * self.length
             return np.asarray(self.length * np.sinc(cycles) * np.exp(-1j * np.pi * cycles))
 
         sine = (gate(frequency - self.frequency) - gate(frequency + self.frequency)) / 2j
-        return np.asarray(math.sqrt(2) * 10 ** (self.level / 20) * sine)
+        return np.tile(math.sqrt(2) * 10 ** (self.level / 20) * sine, (off_axis.size, 1))
 
 
 @dataclass(frozen=True)
@@ -87,7 +91,7 @@ class Click:
     def length(self) -> float:
         return self.PULSES * self.spacing
 
-    def spectrum(self, frequency: Floats, off_axis: float) -> Complexes:
+    def spectrum(self, frequency: Floats, off_axis: Floats) -> Complexes:
         def bell(detuning: Floats) -> Floats:
             return np.asarray(np.exp(-2 * (np.pi * self.WIDTH * detuning) ** 2))
 
@@ -95,7 +99,7 @@ class Click:
         pulse *= 10 ** (self.level / 20) * self.WIDTH * math.sqrt(math.pi)
         echo = self.decay * np.exp(-2j * np.pi * frequency * self.spacing)
         # The envelope of a piston's 2 J₁(x) / x, since a head has no sharp nulls.
-        x = 2 * np.pi * frequency / 1500 * self.RADIUS * 2 * math.sin(off_axis / 2)
+        x = np.outer(2 * np.sin(off_axis / 2), 2 * np.pi * frequency / 1500 * self.RADIUS)
         beam = np.hypot((1 + x**2 / 3) ** -1.0, self.FLOOR)
         return np.asarray(pulse * beam * (1 - echo**self.PULSES) / (1 - echo))
 
@@ -114,12 +118,3 @@ def still_noise(frequency: Floats, sea_state: float) -> Floats:
 def flow_noise(frequency: Floats) -> Floats:
     """What the engine and the flow add in a tow: 75 dB re 1 µPa²/Hz at 1 kHz, falling as f⁻³."""
     return np.asarray(10**7.5 * (1000 / frequency) ** 3)
-
-
-def signal_to_noise(voice: Voice, frequency: Floats, spectrum: Complexes, noise: Floats) -> float:
-    """An arrival's power in its voice's band and window, over the noise power there.
-
-    `frequency` is evenly spaced. A click's later pulses count too; they add under 1 dB.
-    """
-    inside = (frequency >= voice.band[0]) & (frequency <= voice.band[1])
-    return float(2 * (abs(spectrum[inside]) ** 2).sum() / (voice.window * noise[inside].sum()))
