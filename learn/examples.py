@@ -94,6 +94,12 @@ class Examples:
         return np.concatenate(times)[self._rows]
 
     @property
+    def array(self) -> NDArray[np.str_]:
+        """Each example's array as its own dataset names it, or an empty name."""
+        names = [np.full(len(s), "") if s.array is None else s.array for s in self.datasets]
+        return np.concatenate(names)[self._rows]
+
+    @property
     def recorded(self) -> NDArray[np.bool_]:
         """Whether each example is anything but an independent draw that `generate` made."""
         drawn = ["seed" in s.dataset.attrs and s.time is None for s in self.datasets]

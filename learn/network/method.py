@@ -30,7 +30,7 @@ _USUAL_VALUES, _MOST_VALUES = 10_000_000, 50_000_000  # in a bank
 _USUAL_REPLICAS = 8192, 32768
 _FOUNDING_SHARE = 0.4
 _MOST_PUPILS = 8000
-_LESSONS = 3000, 20_000
+_LESSONS = 4000, 24_000
 _HELD_OUT = 0.2
 _LEAST_SPAN = 6.0  # degrees
 _STRIDE = 5000  # examples between chances of a checkpoint
@@ -42,7 +42,7 @@ class Settings(method.Options):
 
     replicas: Annotated[int, Field(ge=16, le=200_000)] | None = None
     lessons: Annotated[int, Field(ge=100, le=500_000)] | None = None
-    epochs: Annotated[int, Field(ge=1, le=10_000)] = 20
+    epochs: Annotated[int, Field(ge=1, le=10_000)] = 12
     width: Annotated[int, Field(ge=4, le=1024, multiple_of=4)] = 32
     learning_rate: Annotated[float, Field(gt=0, le=1)] = 0.005
     max_tilt: Annotated[float, Field(gt=0, le=60)] | None = None
@@ -85,7 +85,7 @@ class _Course:
     def __init__(self, examples: Examples, options: Settings, run: Run, start: Arrays | None):
         self._examples, self._run = examples, run
         self._capacity = _capacity(examples, options.replicas)
-        self._total = options.lessons or int(np.clip(2 * len(examples), *_LESSONS))
+        self._total = options.lessons or int(np.clip(len(examples), *_LESSONS))
         self._old = None
         leaning = np.abs(np.nan_to_num(examples.label("tilt"))).max() + 0.5
         self.lever, self.span = lever(examples), max(_LEAST_SPAN, float(leaning))

@@ -1,4 +1,4 @@
-"""Take the source out of the spectra: what is left is a direction and a weight at each frequency."""
+"""Take the source out of the spectra: a direction and a weight are left at each frequency."""
 
 from typing import NamedTuple
 
