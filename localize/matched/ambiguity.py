@@ -1,0 +1,112 @@
+"""The ambiguity surface: a processor's output over range and depth, in the ocean that fits best."""
+
+import math
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from seaduct.acoustics import InputError
+from seaduct.acoustics.checks import Floats, number
+from seaduct.generate import ArraySamples, open_samples
+from seaduct.generate.folder import Location
+from seaduct.localize.matched.match import unusable
+from seaduct.localize.matched.matcher import LEAST_ELEMENTS, Matcher
+from seaduct.localize.matched.modes import follow, solve
+from seaduct.localize.matched.posterior import summarise
+from seaduct.localize.matched.processors import Processor
+from seaduct.localize.matched.search import Result
+from seaduct.localize.matched.site import bottom_of
+from seaduct.localize.matched.unknowns import DEPTH, OFFSET, RANGE, TILT
+from seaduct.scenarios import Overrides, ScenarioLike, load
+
+if TYPE_CHECKING:
+    import xarray
+
+_MOST = 2000, 300  # ranges and depths
+_LEAST = 300, 24
+_PEAKS = 5
+
+
+def ambiguity(
+    scenario: ScenarioLike,
+    dataset: "Location | xarray.Dataset | ArraySamples",
+    sample: int = 0,
+    *,
+    method: str = "bartlett",
+    loading: float = 1.0,
+    array: str | None = None,
+    effort: float = 1.0,
+    seed: int = 0,
+    overrides: Overrides = None,
+) -> "xarray.DataArray":
+    """The mean output (0 to 1) for one sample, over `depth` and `flat_range` in metres.
+
+    The ocean and the array's shape are those that `match` finds. The attributes give its
+    `flat_range` and `source_depth` as (estimate, low, high), its `status`, and under `rivals` the
+    (flat range, depth) of other places that fit nearly as well, each in its own ocean.
+    """
+    import xarray
+
+    loaded, samples = load(scenario, overrides), open_samples(dataset)
+    batch = samples.read([int(number("sample", sample, 0, samples.size - 1))])
+    matcher = Matcher(
+        loaded,
+        samples.frequency,
+        samples.depth,
+        method=method,
+        loading=loading,
+        effort=effort,
+        seed=seed,
+    )
+    mooring = int(samples.mooring(list(loaded.moorings), array)[sample])
+    found = dict(matcher.results(batch.pressure, mooring, unusable(batch)))
+    if not found:
+        raise InputError(f"sample {sample} has fewer than {LEAST_ELEMENTS} live elements")
+    result, grid = found[0], matcher.search(mooring).first
+    values, _, status = summarise(result)
+    finer = 2 * result.site.frequency[-1] / result.site.frequency[grid.band[-1]]
+    depths = result.site.unknowns.value(DEPTH, np.array([-3.5, 3.5]))
+    ranges, depths = (
+        np.union1d(np.linspace(*ends[[0, -1]], np.clip(math.ceil(finer * count), *limits)), best)
+        for ends, count, limits, best in zip(
+            (grid.range, depths),
+            (grid.range.size, grid.depth.size),
+            zip(_LEAST, _MOST, strict=True),
+            result.fits[0].values[[RANGE, DEPTH]],
+            strict=True,
+        )
+    )
+    places = result.site.leaders(np.array([fit.values for fit in result.fits]))[1:_PEAKS]
+    return xarray.DataArray(
+        _surface(result, matcher.processor, ranges, depths),
+        {
+            "depth": ("depth", depths, {"units": "m"}),
+            "flat_range": ("flat_range", ranges, {"units": "m"}),
+        },
+        ("depth", "flat_range"),
+        name=method,
+        attrs={
+            "flat_range": values[RANGE],
+            "source_depth": values[DEPTH],
+            "status": status,
+            "rivals": [result.fits[at].values[[RANGE, DEPTH]].tolist() for at in places],
+            "level": int(result.site.paths.level),
+        },
+    )
+
+
+def _surface(result: Result, processor: Processor, ranges: Floats, depths: Floats) -> Floats:
+    site, heard, values = result.site, result.heard, result.fits[0].values
+    water = site.column(values, np.arange(site.frequency.size))
+    elements, offset = site.array(values[TILT : OFFSET + 1], bottom_of(water))
+    wanted = np.append(depths, elements).clip(0, bottom_of(water))
+    roots, shape = follow(water, solve(water, site.near, site.far), wanted, site.far)
+    total, sounding = np.zeros((depths.size, ranges.size)), np.flatnonzero(heard.power.any(axis=1))
+    for f in sounding[roots.count[sounding] > 0]:
+        k, modes = roots.wavenumber[f, : roots.count[f]], shape[f, :, : roots.count[f]]
+        waves = np.exp(-1j * np.outer(ranges, k - 1j * k.imag.max())) / np.sqrt(k)
+        at_array = modes[depths.size :].T * np.exp(-1j * np.outer(k, offset))
+        for z in range(depths.size):
+            replicas = waves @ (modes[z, :, None] * at_array)
+            total[z] += processor.output(heard, replicas[None], slice(f, f + 1))[0]
+    return total / sounding.size

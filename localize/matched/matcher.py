@@ -1,0 +1,154 @@
+"""A matched-field processor for one scenario, built once and used for any number of samples."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from seaduct.acoustics import InputError
+from seaduct.acoustics.checks import number, vector
+from seaduct.generate import Block
+from seaduct.localize.matched.layout import layout
+from seaduct.localize.matched.posterior import AMBIGUOUS, OK, TOO_FEW, summarise
+from seaduct.localize.matched.processors import Heard, Processor
+from seaduct.localize.matched.search import CERTAIN, Result, Search
+from seaduct.localize.matched.site import Site
+from seaduct.localize.matched.unknowns import BOW, searched_keys, with_sediment
+from seaduct.scenarios import ScenarioLike, label, load
+
+LEAST_ELEMENTS = 3
+
+_MISMATCH = 2.0  # dispersion
+_ENDS = "", "_low", "_high"
+_ALWAYS = 12  # columns: those of range, flat_range, source_depth and tilt
+
+
+class Matcher:
+    """Finds sources by searching whatever `scenario` leaves uncertain.
+
+    `frequency` (Hz) and `depth` (m) describe the spectra that it will be given, and are by default
+    the scenario's. `method` is `bartlett` or `mvdr`, whose diagonal `loading` is a multiple of one
+    element's mean power. `effort` scales how many oceans a hard sample may try, and `seed` picks
+    them. A matcher pickles as its arguments, and solves a mooring's modes when it first needs them.
+    """
+
+    def __init__(
+        self,
+        scenario: ScenarioLike,
+        frequency: ArrayLike | None = None,
+        depth: ArrayLike | None = None,
+        *,
+        method: str = "bartlett",
+        loading: float = 1.0,
+        effort: float = 1.0,
+        seed: int = 0,
+    ) -> None:
+        self.scenario, self.processor = load(scenario), Processor(method, loading)
+        self.effort, self.seed = number("effort", effort, 0, 100), int(number("seed", seed, 0))
+        frequency = None if frequency is None else vector("frequency", frequency, 0, unit="Hz")
+        depth = None if depth is None else vector("depth", depth, 0, unit="m")
+        self.layout = layout(self.scenario, frequency, depth)
+        assert self.scenario.array is not None
+        self._shape = (
+            len(self.scenario.signal.frequencies or ()) if frequency is None else frequency.size,
+            len(self.scenario.array.depths) if depth is None else depth.size,
+        )
+        if self.layout.elements.size < LEAST_ELEMENTS:
+            raise InputError(f"matched field needs at least {LEAST_ELEMENTS} array.depths")
+        self._depth = np.array(self.scenario.array.depths)[self.layout.elements]
+        keys = searched_keys(self.scenario)
+        self._names = {
+            key: label(key) if at else "flat_range"
+            for at, key in enumerate(keys)
+            if at < BOW or key in self.scenario.uncertain
+        }
+        self._layered = with_sediment(self.scenario, self.layout.frequency)
+        self._searches: dict[tuple[int, bool], Search] = {}
+
+    def __getstate__(self) -> dict[str, Any]:
+        return self.__dict__ | {"_searches": {}}
+
+    def search(self, mooring: int = 0, layered: bool = False) -> Search:
+        """The search around one mooring, by its place in `array.moorings`."""
+        if (mooring, layered) not in self._searches:
+            number("mooring", mooring, 0, max(len(self.scenario.moorings) - 1, 0))
+            scenario = load(self.scenario, self._layered) if layered else self.scenario
+            site = Site(scenario, mooring, self.layout.frequency, self.layout.elements)
+            self._searches[mooring, layered] = Search(site, self.effort, self.seed)
+        return self._searches[mooring, layered]
+
+    def results(
+        self, pressure: ArrayLike, mooring: ArrayLike | None = None, dead: ArrayLike | None = None
+    ) -> Iterator[tuple[int, Result]]:
+        """The row and the peaks of each sample that has enough elements, in no set order."""
+        spectra: NDArray[Any] = np.asarray(pressure)
+        if spectra.ndim != 4 or spectra.shape[2:] != self._shape:
+            raise InputError(
+                f"pressure has the shape {spectra.shape}, and needs (sample, snapshot, "
+                f"{self._shape[0]}, {self._shape[1]})"
+            )
+        if mooring is None and len(self.scenario.moorings) > 1:
+            raise InputError("the scenario has several moorings; say which each sample is from")
+        places = np.broadcast_to(0 if mooring is None else np.asarray(mooring), len(spectra))
+        usable = ~np.broadcast_to(np.asarray(dead, bool), (len(spectra), self._shape[1]))
+        alike: dict[tuple[int, bytes], dict[int, Heard]] = defaultdict(dict)
+        bins, channels = self.layout.bins, self.layout.channels
+        for row, sample in enumerate(spectra):
+            heard = self.processor.hear(sample[:, bins][..., channels], usable[row, channels])
+            if heard.live.sum() >= LEAST_ELEMENTS:
+                alike[int(places[row]), heard.live.tobytes()][row] = heard
+        for (place, _), rows in alike.items():
+            for row, result in zip(rows, self.search(place).run(list(rows.values())), strict=True):
+                yield row, self._revised(result, place, spectra[row][:, bins][..., channels])
+
+    def _revised(self, result: Result, mooring: int, spectra: NDArray[Any]) -> Result:
+        """Search again where the residual shows a faulty element, or a seabed with no sediment."""
+        result = self._repaired(self.search(mooring), result, spectra)
+        judged = result.quality
+        if self._layered and judged.prominence < CERTAIN and judged.dispersion > _MISMATCH:
+            search = self.search(mooring, layered=True)
+            other = self._repaired(search, next(search.run([result.heard])), spectra)
+            gain = result.fits[0].cost(judged.dispersion) - other.fits[0].cost(judged.dispersion)
+            if gain > 0 or other.heard.live.sum() < result.heard.live.sum():
+                return other
+        return result
+
+    def _repaired(self, search: Search, result: Result, spectra: NDArray[Any]) -> Result:
+        while result.quality.faulty is not None:
+            usable = result.heard.live.copy()
+            usable[result.quality.faulty] = False
+            result = next(search.run([self.processor.hear(spectra, usable)]))
+        return result
+
+    def estimate(
+        self,
+        pressure: ArrayLike,
+        mooring: ArrayLike | None = None,
+        dead: ArrayLike | None = None,
+        *,
+        guess: bool = False,
+    ) -> Block:
+        """Columns with a row for each sample of `pressure` (sample, snapshot, frequency, element).
+
+        `mooring` is each sample's place in `array.moorings`, and `dead` flags elements to leave
+        out. A sample with no signal or no match has NaN for its estimates, unless `guess` is set.
+        """
+        count, names = len(np.asarray(pressure)), ["range", *self._names.values()]
+        table, power = np.full((len(names), 3, count), np.nan), np.full(count, np.nan)
+        status, left_out = [TOO_FEW] * count, [""] * count
+        for row, result in self.results(pressure, mooring, dead):
+            values, distance, status[row] = summarise(result)
+            power[row] = self.processor.power(result.heard, result.fits[0].replica.field)
+            left_out[row] = " ".join(f"{depth:g}" for depth in self._depth[~result.heard.live])
+            if guess or status[row] in (OK, AMBIGUOUS):
+                keys = result.site.unknowns.keys
+                table[..., row] = [distance, *(values[keys.index(key)] for key in self._names)]
+        columns: list[tuple[str, NDArray[Any]]] = [
+            (name + end, column)
+            for name, ends in zip(names, table, strict=True)
+            for end, column in zip(_ENDS, ends, strict=True)
+        ]
+        verdict = [("power", power), ("status", np.array(status)), ("left_out", np.array(left_out))]
+        return dict(columns[:_ALWAYS] + verdict + columns[_ALWAYS:])
