@@ -1,22 +1,25 @@
 """What both detectors hand on: a loud arrival, and the arrivals like it that lie around it."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from seaduct.acoustics.checks import Floats
 from seaduct.acoustics.jit import kernel
+from seaduct.localize.picking.bands import Baseband, Singles
 
 TIME, LEVEL, ERROR, CLUTTER, PHASE, PHASE_VARIANCE = range(6)
 """Columns of the candidates: seconds, ln(amplitude over the noise), RMS seconds, the log density
 of other things that look the same (a second and a unit of `LEVEL`), radians and their variance."""
-MOST_CANDIDATES = 12
+MOST_CANDIDATES = 16
 CHANNELS = (0, 0, 1, 1)
 """The channel of each of a pick's arrivals: direct and echo at the front, then at the rear."""
 _OTHER_SOUNDS = 1.0
+_DYNAMIC_RANGE = 3e-8  # noise is taken to be at least this share of the energy
 
 
 class Anchor(NamedTuple):
@@ -28,17 +31,24 @@ class Anchor(NamedTuple):
     frequency: float = 0.0
 
 
+class Timing(NamedTuple):
+    """Four arrivals' times and RMS errors (s). `tidy` says that they have a pinger's very shape."""
+
+    times: Floats
+    errors: Floats
+    tidy: bool = False
+
+
 @dataclass
 class Survey:
     """Each channel's candidates around an anchor, by time.
 
-    `tidy` says that the anchor has the very shape that the source is known to send. `refine` takes
-    the rows of a pick's four arrivals, −1 for none, and gives their best times and RMS errors.
+    `refine` takes the rows of a pick's four arrivals, −1 for none, and gives nothing if they prove
+    to be another kind of sound. `learn` tells the detector that they came from a real source.
     """
 
     candidates: tuple[Floats, Floats]
-    refine: Callable[[Sequence[int]], tuple[Floats, Floats]]
-    tidy: bool = False
+    refine: Callable[[Sequence[int]], Timing | None]
     frequency: float = 0.0
     learn: Callable[[], None] | None = None
 
@@ -48,7 +58,7 @@ class Detector(Protocol):
 
     width: float
 
-    def extend(self, spectrum: NDArray[np.complex64]) -> None:
+    def extend(self, spectrum: Baseband) -> None:
         """Add a frame of audio."""
 
     def anchors(self, until: float) -> list[Anchor]:
@@ -58,30 +68,50 @@ class Detector(Protocol):
         """The candidates within `reach` seconds of an anchor."""
 
 
-def candidates(
-    time: Floats,
-    energy: Floats,
-    error: Floats,
-    prominence: Floats,
-    bandwidth: float,
-    phase: ArrayLike = 0.0,
-    phase_variance: ArrayLike = np.inf,
-) -> Floats:
-    """One channel's candidates, by time. `energy` and `prominence` are over the noise's power.
+@kernel
+def clutter(prominence: float, bandwidth: float) -> float:
+    """`CLUTTER` for a peak whose power is `prominence` times that of the noise around it.
 
     Noise of bandwidth B has B √z exp(−z) peaks a second above z (Rice's formula), which is
     2 B z^(3/2) exp(−z) for each unit of ln √z.
     """
-    table = np.empty((len(time), 6))
-    table[:, TIME], table[:, LEVEL], table[:, ERROR] = time, 0.5 * np.log(energy), error
-    z = prominence.clip(1.5, 100)
-    table[:, CLUTTER] = np.log(2 * bandwidth * z**1.5 * np.exp(-z) + _OTHER_SOUNDS)
-    table[:, PHASE], table[:, PHASE_VARIANCE] = phase, phase_variance
-    return np.asarray(table[np.argsort(time)])
+    z = min(max(prominence, 1.5), 100.0)
+    return math.log(2 * bandwidth * z * math.sqrt(z) * math.exp(-z) + _OTHER_SOUNDS)
 
 
 @kernel
-def peaks(trace: NDArray[np.float32], threshold: float, half: int) -> NDArray[np.int64]:
+def powers(samples: Baseband) -> Singles:
+    """|x|²."""
+    power = np.empty(len(samples), np.float32)
+    for at in range(len(samples)):
+        power[at] = samples[at].real ** 2 + samples[at].imag ** 2
+    return power
+
+
+@kernel
+def noise_level(power: Singles, first: int, last: int) -> float:
+    """The mean of the exponential noise in `power[first:last]`, with pulses left out.
+
+    It is the mean of what lies under three times itself, which holds 84.3% of the true mean.
+    """
+    level, loudest = np.float32(1e37), 0.0
+    part = power[max(first, 0) : last]
+    for turn in range(8):
+        total, count, limit = np.float32(0), np.float32(0), np.float32(3) * level
+        for at in range(len(part)):
+            inside = np.float32((part[at] < limit) & (part[at] > np.float32(1e-12)))
+            total += inside * part[at]
+            count += inside
+        if turn == 0:
+            loudest = float(total)
+        before, level = level, total / (np.float32(0.843) * count + np.float32(1e-9))
+        if level > 0.9 * before:
+            break
+    return max(float(level), _DYNAMIC_RANGE * loudest, 1e-12)
+
+
+@kernel
+def peaks(trace: Singles, threshold: float, half: int) -> NDArray[np.int64]:
     """The samples over `threshold` that are the highest within `half` samples to each side."""
     found = np.empty(len(trace) // (half + 1) + 1, np.int64)
     count, at = 0, 0

@@ -6,8 +6,6 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from seaduct.acoustics.checks import Floats
-
 Singles = NDArray[np.float32]
 Baseband = NDArray[np.complex64]
 
@@ -16,15 +14,7 @@ MEMORY = 32.0
 PIECES = 32
 """A frame is this many pieces long. Two at each end only let the filters settle."""
 _KEPT = PIECES - 4
-_DYNAMIC_RANGE = 1e-7  # noise is taken to be at least this share of the loudest sound
-
-
-def noise_level(power: NDArray[np.floating]) -> Floats:
-    """The mean of the exponential noise in each row of `power`, by its median, so that pulses
-    don't count."""
-    middle = power.shape[-1] // 2
-    median = np.partition(power, middle)[..., middle].astype(float)
-    return np.asarray(np.maximum(median / math.log(2), _DYNAMIC_RANGE * power.max(axis=-1) + 1e-20))
+_LARGEST = 1e12  # a sample beyond this, or NaN, is damage
 
 
 def power_of(samples: NDArray[np.complexfloating]) -> NDArray[np.floating]:
@@ -36,7 +26,7 @@ class Frames:
     """Overlapping frames of about 0.16 s, whose edges don't depend on how the audio arrives.
 
     `noise` is each channel's power in bins `PIECES` times as wide as a frame's, scaled so that
-    white noise of unit variance gives 1: the median over a frame's pieces, averaged over 2 s.
+    white noise of unit variance gives 1: the median over a frame's pieces, averaged over 3 s.
     """
 
     def __init__(self, rate: float) -> None:
@@ -75,9 +65,9 @@ class Frames:
     def _spectrum(self) -> Baseband:
         from scipy import fft
 
-        if not np.isfinite(self._frame.sum()):
-            self._frame[~(np.abs(self._frame) < 1e15)] = 0
-        if self._count < 8 or self._count % 2:
+        if not (self._frame.max() < _LARGEST and self._frame.min() > -_LARGEST):
+            self._frame[~(np.abs(self._frame) < _LARGEST)] = 0
+        if self._count < 8 or self._count % 4 == 0:
             self._follow_noise()
         self._count += 1
         spectrum = fft.rfft(self._frame)
@@ -99,7 +89,7 @@ class Frames:
         median = power[:, :, (count - 2) // 2] / math.log(2)
         median = np.maximum(median, 1e-11 * loudest.astype(float) + 1e-30)
         self.estimates += 1
-        self.noise *= (median / self.noise) ** max(1 / self.estimates, 0.125)
+        self.noise *= (median / self.noise) ** max(1 / self.estimates, 0.2)
 
 
 class Band:
@@ -126,10 +116,10 @@ class Band:
         inside = np.minimum(self._bins * step - low, high - self._bins * step)
         self._taper = np.sin(np.pi / 2 * (inside / (0.04 * (high - low))).clip(0, 1)) ** 2
         self.filled = float(np.mean(self._taper**2))
-        self._bins = self._bins.clip(0, frames.size // 2)
+        self._edges = int(self._bins[inside > 0].min()), middle, int(self._bins[inside > 0].max())
         near = np.abs(self._bins - middle) <= (self._size if whiten else 5 * PIECES)
         self._coarse = np.unique(self._bins[near & (inside > 0)] // PIECES)
-        self._gain, self._estimates = self._taper.astype(np.float32), 0
+        self._gain, self._estimates = self._taper.astype(np.complex64), 0
         self._hop = self._size // PIECES * _KEPT
         length = self._hop * math.ceil(MEMORY * self.rate / self._hop)
         self._ring = np.zeros((2, length), np.complex64)
@@ -141,19 +131,23 @@ class Band:
 
         if self._estimates != self._frames.estimates:
             self._estimates, self._gain = self._frames.estimates, self._new_gain()
-        samples = fft.ifft(spectrum.take(self._bins, axis=1) * self._gain, overwrite_x=True)
+        shifted, (low, middle, high) = np.zeros((2, self._size), np.complex64), self._edges
+        shifted[:, : high - middle] = spectrum[:, middle:high]
+        shifted[:, low - middle :] = spectrum[:, low:middle]
+        shifted *= self._gain
+        samples = fft.ifft(shifted, overwrite_x=True)
         skip, at = 2 * self._size // PIECES, self.end % self._ring.shape[1]
         self._ring[:, at : at + self._hop] = samples[:, skip:-skip]
         self.end += self._hop
 
-    def _new_gain(self) -> Singles:
+    def _new_gain(self) -> Baseband:
         noise = self._frames.noise
         usual = np.sort(noise[:, self._coarse])[:, self._coarse.size // 2, None]
         noise = np.maximum(noise, 1e-3 * usual) if self._whiten else np.maximum(noise / 2, usual)
         gain = np.sqrt(self._size / self._frames.size / noise).astype(np.float32)
         between = np.arange(PIECES, dtype=np.float32) / PIECES
         fine = (gain[:, :-1, None] + np.diff(gain)[:, :, None] * between).reshape(2, -1)
-        return np.asarray(fine.take(self._bins, axis=1, mode="clip") * self._taper, np.float32)
+        return np.asarray(fine.take(self._bins, axis=1, mode="clip") * self._taper, np.complex64)
 
     def cut(self, start: int, count: int) -> Baseband:
         """`count` samples of both channels from `start`, with zeros for those that aren't kept."""
@@ -167,8 +161,8 @@ class Band:
             at += size
         return out
 
-    def heard(self, start: int, count: int, stride: int, cell: int = 1) -> slice:
-        """Every `stride`-th of those samples of a cut, or cells of them, that lie in the audio."""
-        end = min(self.end, int(self._frames.length * self.rate / self._frames.rate)) // cell
+    def heard(self, start: int, count: int) -> tuple[int, int]:
+        """Where the audio begins and ends in a cut."""
+        end = min(self.end, int(self._frames.length * self.rate / self._frames.rate))
         first = min(max(-start, 0), count - 1)
-        return slice(first, max(min(end - start, count), first + 1), stride)
+        return first, max(min(end - start, count), first + 1)

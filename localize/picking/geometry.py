@@ -24,6 +24,7 @@ class Geometry(NamedTuple):
     front: float
     rear: float
     separation: float
+    deepest: float
     speed: float
     bending: float
     jitter: float
@@ -41,7 +42,7 @@ class Geometry(NamedTuple):
         """The sine of the angle below level at which a far source lies, and the cosine of its
         angle from the array's heading."""
         sine = min(self.speed * (front + rear) / (2 * (self.front + self.rear)), 1.0)
-        path = self.speed * (direct + (rear - front) / 2) + (self.rear - self.front) * sine
+        path = self.speed * (direct + (rear - front) / 2)
         return sine, path / max(self.separation, 1.0)
 
 
@@ -62,7 +63,8 @@ class Pair:
         self.waves = 2 * float(roughness(pair.sea_state.centre)) / self._speed
         self.direct_error = pair.direct_error.centre
         self.surface_error = pair.surface_error.centre
-        self.latest_echo = min(4 * float(ocean.bottom_at(np.zeros(1))[0]) / self._speed + 0.3, 8)
+        self._bottom = float(ocean.bottom_at(np.zeros(1))[0])
+        self.latest_echo = min(4 * self._bottom / self._speed + 0.3, 8)
 
     def at(self, depths: tuple[float, float]) -> Geometry:
         """The geometry at measured `depths`, or at the scenario's where they are NaN."""
@@ -80,6 +82,7 @@ class Pair:
             float(front),
             float(rear),
             separation,
+            self._bottom,
             self._speed,
             self._bending,
             math.hypot(self.surface_error, self.waves / 2, 1e-4),
@@ -103,14 +106,14 @@ def agreement(pair: Geometry, front: float, direct: float, rear: float, variance
     Along straight rays, c τ / 2 h = z / R at each hydrophone, where z is the source's depth and R
     the mean of the two paths. The two R differ by a path that the delays give, so each range of
     the source predicts the rear delay. It counts for little if the source would have to be nearer
-    to one hydrophone than their separation allows.
+    to one hydrophone than their separation allows, or under the seabed.
     """
     scale = 2 * pair.rear / pair.speed
     sine, seen = pair.speed * front / (2 * pair.front), rear / scale
     path = pair.speed * (direct + (rear - front) / 2)
     noise = (variance + 4 * pair.jitter**2) / scale**2
     noise += pair.bending**2 / max(sine**2, pair.bending) + (0.012 * sine) ** 2
-    density = 0.0
+    density = total = 0.0
     if abs(seen - sine) < 0.1 + 0.7 * max(sine, seen):
         for mean in _RANGES:
             farther = max(mean + path, 0.3 * mean)
@@ -120,7 +123,9 @@ def agreement(pair: Geometry, front: float, direct: float, rear: float, variance
             apart = abs(math.sqrt(max(level, 0.0)) - math.sqrt(max(other, 0.0)))
             weight = 1.0 if apart < 1.1 * pair.separation + 5 else 0.1
             spread = noise + (0.3 * (expected - sine)) ** 2
-            density += weight * normal(seen - expected, spread) / len(_RANGES)
+            prior = 1.0 if sine * mean < 1.7 * pair.deepest else 0.03
+            density += prior * weight * normal(seen - expected, spread)
+            total += prior
         loose = normal(seen - sine, noise + (0.25 * sine) ** 2)
-        density = (1 - pair.doubt) * density + pair.doubt * loose
+        density = (1 - pair.doubt) * density / max(total, 3.0) + pair.doubt * loose
     return math.log((density + 0.05 * pair.doubt) / scale)

@@ -1,8 +1,10 @@
 """From one detector's anchors to pulses, and from pulses to a verdict on each."""
 
 import math
+from bisect import bisect_left, insort
 from collections import deque
 from collections.abc import Callable, Iterator
+from operator import attrgetter
 
 import numpy as np
 
@@ -26,8 +28,10 @@ from seaduct.localize.picking.trains import Pulse, Train
 
 MOST_ANCHORS = 40
 """The most anchors that are followed up in a second. The loudest go first."""
+_WHEN = attrgetter("time")
 _MOST_TRAINS = 24
 _PLAUSIBLE = 3.0  # the score of a pulse that may well be real
+_VAGUE = 1e-4  # the error (s) beyond which a delay leans on its train
 _LONE_ENERGY = 80.0  # noise alone never gives four arrivals with this much
 
 
@@ -52,7 +56,8 @@ class Listener:
         self._depths, self._sources, self._ids = depths, sources, ids
         self._pinger = kind == "ping"
         self._memory = MEMORY - 2 if self._pinger else 12.0
-        self._origin = 0.0
+        self._soonest = min(0.4 * interval, 0.4) if self._pinger else 0.012  # between two pulses
+        self._origin = self._reach = 0.0
         self._anchors: deque[Anchor] = deque(maxlen=100)
         self._pulses: list[Pulse] = []
         self._trains: list[Train] = []
@@ -84,7 +89,7 @@ class Listener:
             self._lone = None
 
     def _forget(self, now: float) -> None:
-        self._pulses = [pulse for pulse in self._pulses[-300:] if now - pulse.time < self._memory]
+        self._pulses = self._pulses[bisect_left(self._pulses, now - self._memory, key=_WHEN) :]
         patience = max(2.5 * self._interval, 6.0)
         self._trains = [
             train
@@ -104,15 +109,24 @@ class Listener:
         return pulse.train.confirmed or pulse.score > _PLAUSIBLE or not pulse.complete
 
     def _near(self, time: float) -> list[Pulse]:
-        return [
-            pulse for pulse in self._pulses if abs(pulse.time - time) < 2 * pulse.geometry.reach
-        ]
+        """The pulses that may have arrivals among those of one at `time`."""
+        first = bisect_left(self._pulses, time - 2 * self._reach, key=_WHEN)
+        return self._pulses[first : bisect_left(self._pulses, time + 2 * self._reach, key=_WHEN)]
 
     def _taken(self, anchor: Anchor, counts: Callable[[Pulse], bool]) -> bool:
-        time, roles = self._origin + anchor.time, slice(2 * anchor.channel, 2 * anchor.channel + 2)
+        """Whether an anchor is an arrival of a pulse that `counts`, or rings on behind a ping."""
+        time, role = self._origin + anchor.time, 2 * anchor.channel
         return any(
-            counts(pulse) and (np.abs(pulse.times[roles] - time) < self.detector.width).any()
+            abs(pulse.times[role] - time) < self.detector.width
+            or abs(pulse.times[role + 1] - time) < self.detector.width
+            or (
+                self._pinger
+                and pulse.status == rows.OK
+                and 0 < time - pulse.time < 0.5 * self._interval
+                and self._same_pitch(anchor.frequency, pulse.frequency)
+            )
             for pulse in self._near(time)
+            if counts(pulse)
         )
 
     def _examine(self, anchor: Anchor, trains: list[Train], hindsight: bool) -> Pulse | None:
@@ -120,6 +134,7 @@ class Listener:
         time = self._origin + anchor.time
         depths = self._depths(time)
         geometry = self._pair.at(depths)
+        self._reach = geometry.reach
         survey = self.detector.survey(anchor, geometry.reach)
         tables = [table.copy() for table in survey.candidates]
         gaps = np.abs(tables[anchor.channel][:, TIME] - anchor.time)
@@ -129,18 +144,21 @@ class Listener:
             if hindsight and not self._settled(pulse):
                 continue
             for channel, arrival in zip(CHANNELS, pulse.times - self._origin, strict=True):
-                same = np.abs(tables[channel][:, TIME] - arrival) < self.detector.width / 2
-                tables[channel][same, CLUTTER] += 6 if pulse.train.confirmed or pulse.lone else 1
+                apart = np.abs(tables[channel][:, TIME] - arrival)
+                if apart[row := apart.argmin()] < self.detector.width / 3:
+                    tables[channel][row, CLUTTER] += 6 if pulse.train.confirmed or pulse.lone else 1
         if self._pinger:
             trains = [t for t in trains if self._same_pitch(t.last.frequency, survey.frequency)]
-        expected = np.array([[*t.expect(time), self._weight(t, time)] for t in trains])
+        expected = np.array(
+            [[*t.expect(time), self._weight(t, time), t.last.level] for t in trains]
+        )
         later = 0.0 if self._pinger else LATER_PULSES
         for _ in range(3):
             ours, rival = choose(
                 tables[0],
                 tables[1],
                 geometry,
-                expected.reshape(-1, 7),
+                expected.reshape(-1, 8),
                 later,
                 anchor.channel,
                 int(gaps.argmin()),
@@ -150,24 +168,27 @@ class Listener:
                 break
             for channel, row in _members(rival):  # a likelier pulse has the first claim to them
                 tables[channel][row, CLUTTER] += 6
-        if ours[SCORE] < (-4 if ours[TRAIN] < 0 else 0):
+        if ours[SCORE] < -4:
             return None
         chosen = [int(row) for row in ours[ROWS:]]
-        times, errors = survey.refine(chosen)
+        if (timing := survey.refine(chosen)) is None:
+            return None
         levels = {at: tables[at[0]][at[1], LEVEL] for at in _members(ours)}
         pulse = Pulse(
             -1,
-            times + self._origin,
-            errors,
+            timing.times + self._origin,
+            timing.errors,
             float(levels[0, chosen[0]] + levels[1, chosen[2]]) / 2,
             sum(math.exp(2 * level) for level in levels.values()),
             float(ours[ALONE]),
-            survey.tidy,
+            timing.tidy,
             survey.frequency,
             geometry,
             depths,
             trains[int(ours[TRAIN])] if ours[TRAIN] >= 0 else self._new_train(geometry.jitter),
         )
+        if pulse.train.pulses and max(pulse.variances) > _VAGUE**2:
+            pulse.steadied = pulse.train.steadied(pulse)
         self._learn(survey, pulse)
         return pulse
 
@@ -182,20 +203,22 @@ class Listener:
     def _new_train(self, jitter: float) -> Train:
         return Train((jitter, max(self._pair.direct_error, 5e-5), jitter))
 
-    @staticmethod
-    def _weight(train: Train, time: float) -> float:
+    def _weight(self, train: Train, time: float) -> float:
         """The log odds that a pulse at `time` is this train's rather than a new source's."""
-        if min(abs(time - pulse.time) for pulse in train.pulses) < 0.015:
+        if abs(time - train.last.time) < self._soonest and self._pinger:
             return -20.0
         if train.confirmed:
-            return 1.0
+            return -7.0 if self._pinger and not train.on_beat(time) else 1.0
+        if abs(time - train.last.time) < 0.15:
+            return -20.0
         return -1.0 if train.last.score > _PLAUSIBLE or len(train.pulses) > 1 else -3.0
 
     def _follow(self, anchor: Anchor) -> None:
         if (pulse := self._examine(anchor, self._trains, False)) is None:
             return
         train = pulse.train
-        self._keep(pulse, lambda old: not (old.train.confirmed or old.lone))
+        if not self._keep(pulse, lambda old: not (old.train.confirmed or old.lone)):
+            return
         if not train.pulses:
             self._trains.append(train)
         train.add(pulse)
@@ -218,22 +241,32 @@ class Listener:
             elif not train.echo and (not before[0] or train.trusted > before[1]):
                 self._look_back(train)
 
-    def _keep(self, pulse: Pulse, yields: Callable[[Pulse], bool]) -> None:
-        """Store a pulse, in place of any that `yields` and has two of the same arrivals."""
-        for old in self._near(pulse.time):
-            gaps = np.abs(old.times.reshape(2, 2, 1) - pulse.times.reshape(2, 1, 2))
-            if yields(old) and (gaps < self.detector.width).sum() >= 2:
-                self._pulses.remove(old)
-                if pulse.id < 0:
-                    pulse.id = old.id
-                else:
-                    old.status, old.labels = rows.UNCONFIRMED, (0, 0)
-                    self.changed[old.id] = old
-                if old is self._lone:
-                    self._lone = None
+    def _keep(self, pulse: Pulse, yields: Callable[[Pulse], bool]) -> bool:
+        """Store a pulse in place of those that have two of its arrivals, if each one `yields`."""
+        rivals = [
+            old
+            for old in self._near(pulse.time)
+            if pulse.shares(old, self.detector.width)
+            or (
+                old.train.source == pulse.train.source > 0
+                and abs(old.time - pulse.time) < self._soonest
+            )
+        ]
+        if not all(yields(old) or old.level < pulse.level - 0.7 for old in rivals):
+            return False
+        for old in rivals:
+            self._pulses.remove(old)
+            if pulse.id < 0:
+                pulse.id = old.id
+            else:
+                old.status, old.labels = rows.UNCONFIRMED, (0, 0)
+                self.changed[old.id] = old
+            if old is self._lone:
+                self._lone = None
         if pulse.id < 0:
             pulse.id = next(self._ids)
-        self._pulses.append(pulse)
+        insort(self._pulses, pulse, key=_WHEN)
+        return True
 
     def _weigh_ping(self, pulse: Pulse) -> None:
         """Mark a ping that repeats another, and one that is clear enough to stand alone."""
@@ -271,7 +304,7 @@ class Listener:
                     return True
             elif len(pulses) >= 3 and score > _PLAUSIBLE:
                 return True
-            if len(pulses) >= 6 and (score > 0 or train.regular(6, 0.25, 60)):
+            if len(pulses) >= 6 and ((score > 0 and not self._pinger) or train.regular(6, 0.1, 60)):
                 return True
         if abs(train.drifts[1].value) < 1e-4:  # a knock on the boat or in the wiring
             return False
@@ -287,8 +320,7 @@ class Listener:
             if old or self._taken(anchor, self._settled):
                 continue
             pulse = self._examine(anchor, [train], True)
-            if pulse is not None and pulse.train is train:
-                self._keep(pulse, lambda old: not self._settled(old))
+            if pulse and pulse.train is train and self._keep(pulse, lambda p: not self._settled(p)):
                 self._judge(pulse)
 
     def _judge(self, pulse: Pulse) -> None:

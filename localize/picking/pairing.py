@@ -59,18 +59,20 @@ def _channel(rows: Floats, longest: float, later: float) -> Floats:
             if echo > direct:
                 level = _heavy(e[LEVEL] - d[LEVEL] + 0.35, 0.36 + _blur(d) + _blur(e))
                 score = level - d[CLUTTER] - e[CLUTTER] + _sign(d, e, math.pi)
-            first, shadow, trailing = 0.0, 0.0, 0.0
+            first = shadow = trailing = passed = 0.0
             for other in range(len(rows)):
                 o = rows[other]
                 if other in (direct, echo) or o[CLUTTER] > 0.5:
                     continue
                 if 0 < d[TIME] - o[TIME] < longest and o[LEVEL] > d[LEVEL] - 0.8:
                     first = 2.0
+                if direct < other < echo and o[LEVEL] > e[LEVEL]:
+                    passed = 1.0
                 if abs(d[TIME] - o[TIME]) < later and o[LEVEL] > d[LEVEL] + 0.2:
                     shadow = 3.0
                 if echo > direct and abs(e[TIME] - o[TIME]) < later and o[LEVEL] > e[LEVEL] + 0.2:
                     trailing = 2.5
-            scores[direct, echo] = score - first - shadow - trailing
+            scores[direct, echo] = score - first - shadow - trailing - passed
     return scores
 
 
@@ -114,8 +116,8 @@ def choose(
 ) -> Floats:
     """The best choice that has row `anchor` of `channel` in it, and the best of all.
 
-    A row of `trains` has the three delays that a train expects, their variances, and the log of
-    its weight. A missing echo is row −1, and no train is train −1.
+    A row of `trains` has the three delays that a train expects, their variances, the log of
+    its weight, and its level. A missing echo is row −1, and no train is train −1.
     """
     best = np.full((2, ROWS + 4), -1.0)
     best[0, SCORE] = best[1, SCORE] = _NEVER
@@ -129,6 +131,7 @@ def choose(
             if abs(direct) > pair.longest_direct:
                 continue
             blur = front[i, ERROR] ** 2, rear[k, ERROR] ** 2
+            loud = (front[i, LEVEL] + rear[k, LEVEL]) / 2
             spread = 0.2 + _blur(front[i]) + _blur(rear[k])
             base = _heavy(rear[k, LEVEL] - front[i, LEVEL], spread) + _sign(front[i], rear[k], 0.0)
             for j in range(i, len(front)):
@@ -152,7 +155,7 @@ def choose(
                         if abs(direct) < 5e-5 and abs(two - one) < 5e-5:
                             continue  # two knocks that both channels heard at once
                         free_two = agreement(pair, one, direct, two, 3 * first + second)
-                        misfit = 0.5 * min(free_two - 4, 0.0)
+                        misfit = min(free_two - 3, 0.0)
                     elif j == i and m == k:
                         heard -= _MISSING / 2
                     alone = heard + any_direct + free_one + free_two
@@ -166,6 +169,7 @@ def choose(
                         if m > k:
                             total += _follows(two, second, trains[t], 2, free_two)
                         total += heard + misfit + trains[t, 6]
+                        total -= min(2.5 * math.log(1 + (loud - trains[t, 7]) ** 2 / 2), 6.0)
                         if total > score:
                             score, train = total, t
                     holds = anchor in ((i, j) if channel == 0 else (k, m))

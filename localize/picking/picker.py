@@ -26,6 +26,7 @@ Depths = Callable[[np.datetime64], tuple[Any, Any]]
 RATES = 8_000, 1_000_000
 _GAP = 0.001  # a jump in time of more seconds than this breaks the audio
 _CLICK_INTERVAL = 1.0
+_DEPTH_INTERVAL = 2.0  # seconds between looks at how long to wait for an echo
 _SECOND = np.timedelta64(1, "s")
 
 
@@ -86,8 +87,10 @@ class Picker:
             self._restart(seconds)
         for spectrum in self._frames.feed(block[:, front - 1], block[:, rear - 1]):
             self._extend(spectrum)
-            reach = self._pair.at(self._depths_at(self._origin + self._until)).reach
-            self._listen(self._end - reach - self._margin)
+            if self._end > self._sounded + _DEPTH_INTERVAL:
+                self._sounded = self._end
+                self._reach = self._pair.at(self._depths_at(self._origin + self._until)).reach
+            self._listen(self._end - self._reach - self._margin)
         return picks + self._changes()
 
     def flush(self) -> list[Pick]:
@@ -101,7 +104,8 @@ class Picker:
 
     def _restart(self, origin: float) -> None:
         self._frames, self._origin, self._flushed = Frames(self.rate), origin, False
-        self._end = self._until = 0.0
+        self._end = self._until = self._reach = 0.0
+        self._sounded = -math.inf
         self._margin = 0.025
         self._tones: list[Anchor] = []
         for listener in self._listeners:
@@ -161,7 +165,7 @@ class Picker:
 
     def _row(self, pulse: Pulse, kind: str) -> Pick:
         kept = pulse.heard[0], True, pulse.heard[1]
-        delays = [x if keep else math.nan for x, keep in zip(pulse.delays, kept, strict=True)]
+        delays = [x if keep else math.nan for x, keep in zip(pulse.steadied, kept, strict=True)]
         errors = [
             math.sqrt(x) if keep else math.nan
             for x, keep in zip(pulse.variances, kept, strict=True)

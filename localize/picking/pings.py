@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from seaduct.acoustics import InputError
 from seaduct.acoustics.checks import Floats
@@ -16,27 +15,22 @@ from seaduct.localize.picking.arrivals import (
     TIME,
     Anchor,
     Survey,
-    candidates,
-    peaks,
+    Timing,
+    clutter,
+    noise_level,
+    powers,
 )
-from seaduct.localize.picking.bands import Band, Baseband, Frames, noise_level, power_of
+from seaduct.localize.picking.bands import Band, Baseband, Frames, power_of
 from seaduct.localize.picking.settings import Settings
 from seaduct.localize.picking.shapes import Shapes
-from seaduct.localize.picking.tones import Shape
+from seaduct.localize.picking.tones import CELLS, Shape
 
 DURATIONS = 0.0005, 0.1
-_CELLS = 16  # to a pulse
 _OFFSETS = np.arange(-10, 11) * 0.4  # of the filters, in cycles a pulse
 _THRESHOLD = 13.0  # an anchor's power over the noise
 _FAINTEST = 3.5  # a candidate's
-_STEADY = 0.3  # a tone adds up over at least this share of the pulse, and a click over less
+_TIDY, _NO_TONE = 0.05, 0.6  # energy that a fit leaves over, as a share of what it explains
 _FINE = 8  # times are tried this much finer than the band's samples
-
-
-def _steady(sums: Floats, cells: Baseband) -> Floats:
-    """How much of a pulse's length each row of `cells` adds up over, if its sum is `sums`."""
-    loudest = np.abs(cells[:, 1:] + cells[:, :-1]).max(axis=1) / 2
-    return np.asarray(sums / (_CELLS * loudest + 1e-30))
 
 
 class Pings:
@@ -57,13 +51,12 @@ class Pings:
                 f"Hz, which needs {2 * frequency + 4 / duration:g}; to pick clicks alone, use "
                 "--kind clicks"
             )
-        self.band = Band(frames, frequency - half, frequency + half, False, 2 * _CELLS / duration)
+        self.band = Band(frames, frequency - half, frequency + half, False, 2 * CELLS / duration)
         self.duration, self.width = duration, 0.6 * duration
         self._shapes = Shapes(self.band.rate, duration)
-        self._cell = round(duration * self.band.rate / _CELLS)
+        self._cell = round(duration * self.band.rate / CELLS)
         self._offsets = frequency - self.band.centre + _OFFSETS / duration
-        seconds = np.arange(_CELLS)[:, None] * self._cell / self.band.rate
-        self._bank = np.exp(-2j * np.pi * seconds * self._offsets).astype(np.complex64)
+        self._turns = np.exp(2j * np.pi * self._offsets * self._cell / self.band.rate)
         self._threshold = _THRESHOLD * settings.factor
         self._done = 0
 
@@ -77,76 +70,68 @@ class Pings:
         if last <= first:
             return []
         self._done = last
-        pad = max(2 * _CELLS, 8 * _CELLS - (last - first) // 2)
-        start, count = first - 2 * pad + 2 * _CELLS, last - first + 2 * pad
-        audio = self.band.cut(start * cell, count * cell)
-        cells = audio.reshape(2, count, cell) @ np.ones(cell, np.complex64)
-        windows = sliding_window_view(cells, _CELLS, axis=1)
-        power = power_of(self._bank.T @ windows.transpose(0, 2, 1).copy())
-        noise = _CELLS * noise_level(power_of(cells[:, self.band.heard(start, count, 1, cell)]))
-        best = power.max(axis=1)
-        found = []
-        for channel in (0, 1):
-            for at in peaks(best[channel], self._threshold * noise[channel], _CELLS // 2).tolist():
-                middle, top = start + at + _CELLS // 2, best[channel, at]
-                if (
-                    first <= middle < last
-                    and _steady(np.sqrt(top), windows[channel, at, None])[0] > _STEADY
-                ):
-                    offset = float(self._offsets[power[channel, :, at].argmax()])
-                    time = middle * cell / self.band.rate - self.duration / 2
-                    found.append(Anchor(time, channel, float(top / noise[channel]), offset))
-        return found
+        pad = max(5 * CELLS, 8 * CELLS - (last - first) // 2)
+        start, count = first - pad, last - first + 2 * pad
+        begins, ends = (at // cell for at in self.band.heard(start * cell, count * cell))
+        return [
+            Anchor(
+                (start + at + CELLS // 2) * cell / self.band.rate - self.duration / 2,
+                channel,
+                energy,
+                float(self._offsets[best]),
+            )
+            for channel, audio in enumerate(self.band.cut(start * cell, count * cell))
+            for at, energy, best in tones.loudest(
+                audio, cell, begins, ends, self._turns, self._threshold
+            )
+            if first <= start + at + CELLS // 2 < last
+        ]
 
     def survey(self, anchor: Anchor, reach: float) -> Survey:
         """The pulses like the anchor's that add up to the audio around it."""
         from scipy import fft
 
-        rate, size = self.band.rate, self._shapes.size
-        count = 256 * fft.next_fast_len(math.ceil((reach * rate + size) / 128))
+        rate, size, cell = self.band.rate, self._shapes.size, self._cell
+        count = 256 * fft.next_fast_len(math.ceil((reach * rate + size) / 128), real=True)
         start = round((anchor.time + self.duration / 2) * rate) - count // 2
+        begins, ends = (at // cell for at in self.band.heard(start, count))
         audio = self.band.cut(start, count)
-        audio *= np.exp(-2j * np.pi * anchor.frequency / rate * np.arange(count, dtype=np.float32))
-        cells = audio[:, : count - count % self._cell].reshape(2, -1, self._cell).sum(axis=2)
-        heard = self.band.heard(start // self._cell, cells.shape[1], 1, self._cell)
-        scale = np.sqrt(noise_level(power_of(cells[:, heard])) / self._cell)[:, None]
-        audio /= scale
-        cells /= scale
+        for row in audio:
+            cells = tones.summed(tones.shifted(row, anchor.frequency / rate, 1.0), cell)
+            scale = math.sqrt(cell / noise_level(powers(cells), begins, ends))
+            row[:] = tones.shifted(row, anchor.frequency / rate, scale)
 
         other = 1 - anchor.channel
-        total = np.cumsum(cells[other])
-        loudest = int(np.abs(total[_CELLS:] - total[:-_CELLS]).argmax()) + _CELLS // 2 + 1
-        middles = (anchor.channel, count // 2), (other, loudest * self._cell)
+        total = np.cumsum(tones.summed(audio[other], cell))
+        loudest = int(np.abs(total[CELLS:] - total[:-CELLS]).argmax()) + CELLS // 2 + 1
+        middles = (anchor.channel, count // 2), (other, loudest * cell)
         pieces = np.array([_around(audio[channel], at, size) for channel, at in middles])
-        shape, tidy, learn = self._shapes.fit(pieces, anchor.frequency)
+        shape, learn = self._shapes.fit(pieces, anchor.frequency)
 
-        audio *= np.exp(-2j * np.pi * shape.offset / rate * np.arange(count, dtype=np.float32))
-        response = tones.spectrum(fft.fftfreq(count, 1 / rate), shape.duration, shape.taper)
-        output = fft.ifft(fft.fft(audio) * response)
-        correlation = self._shapes.correlation(shape)
+        audio = np.array([tones.shifted(row, shape.offset / rate, 1.0) for row in audio])
+        response, correlation = tones.response(count, rate, shape.duration, shape.taper)
+        output = fft.ifft(fft.fft(audio) * response.astype(np.float32)).astype(complex)
         tables = []
         for channel in (0, 1):
-            at, amplitude, _ = tones.decompose(
+            places, amplitudes, _ = tones.decompose(
                 output[channel], correlation, _FAINTEST, MOST_CANDIDATES
             )
-            energy = np.abs(amplitude) ** 2
-            within = at[:, None] // self._cell + np.arange(_CELLS) - _CELLS // 2
-            sums = np.sqrt(energy * _CELLS * self._cell)
-            steady = _steady(sums, cells[channel].take(within, mode="clip"))
-            keep = (steady > 0.8 * _STEADY) | (energy < 12)
-            crowded = (np.abs(at[:, None] - at) < len(correlation)).sum(axis=1) > 1
-            keep = (
-                (keep | crowded) & (energy > 2) & (np.abs(at - count // 2) < count // 2 - size // 2)
-            )
-            at, energy = at[keep], energy[keep]
-            error = (
-                shape.duration * (1.5 / energy + 0.16 * shape.taper / np.sqrt(energy)) + 0.5 / rate
-            )
-            time = (start + at) / rate - shape.duration / 2
-            tables.append(candidates(time, energy, error, energy, 1 / shape.duration))
+            cells, rows = tones.summed(audio[channel], cell), []
+            crowded = (np.abs(places[:, None] - places) < len(correlation)).sum(axis=1) > 1
+            for at, energy, overlaps in zip(
+                places.tolist(), power_of(amplitudes).tolist(), crowded.tolist(), strict=True
+            ):
+                if energy < 2 or abs(at - count // 2) >= count // 2 - size // 2:
+                    continue
+                if overlaps or tones.steady(cells[at // cell - CELLS // 2 :], 1 + 0j, energy / 4):
+                    error = shape.duration * (1.5 / energy + 0.16 * shape.taper / math.sqrt(energy))
+                    time = (start + at) / rate - shape.duration / 2
+                    odds = clutter(energy, 1 / shape.duration)
+                    rows.append((time, math.log(energy) / 2, error + 0.5 / rate, odds, 0, np.inf))
+            tables.append(np.array(sorted(rows), dtype=float).reshape(-1, 6))
         pair = tables[0], tables[1]
         refine = partial(self._refine, audio, start, shape, pair)
-        return Survey(pair, refine, tidy, anchor.frequency + shape.offset, learn)
+        return Survey(pair, refine, anchor.frequency + shape.offset, learn)
 
     def _refine(
         self,
@@ -155,7 +140,7 @@ class Pings:
         shape: Shape,
         tables: tuple[Floats, Floats],
         rows: Sequence[int],
-    ) -> tuple[Floats, Floats]:
+    ) -> Timing | None:
         """Each arrival's mean time and its error, allowing for the pulses that overlap it.
 
         An arrival that the pulse fits worse than it fits the others is smeared, and its error
@@ -164,7 +149,7 @@ class Pings:
         from scipy import fft
 
         rate, size = self.band.rate, self._shapes.size
-        response = tones.spectrum(fft.fftfreq(size, 1 / rate), shape.duration, shape.taper)
+        response = tones.response(size, rate, shape.duration, shape.taper)[0]
         correlation = _finely(response**2).real
         length = shape.duration * rate
         reach = min(1.4 * length, 0.4 * size)
@@ -196,8 +181,14 @@ class Pings:
             ]
             left = power_of(covered).sum() - energy - len(covered) - 2 * math.sqrt(len(covered))
             misfits[role] = max(left, 0) / energy
+        if (
+            np.nanmin(misfits) > _NO_TONE
+            or (times[1::2] - times[::2] < 0.12 * shape.duration).any()
+        ):
+            return None
+        tidy = np.sort(misfits)[1] < _TIDY and misfits[::2].max() < _NO_TONE
         smear = (misfits - np.nanmin(misfits)).clip(0, 0.3) * shape.duration
-        return times, np.sqrt(errors**2 + smear**2 + (0.03 / rate) ** 2)
+        return Timing(times, np.sqrt(errors**2 + smear**2 + (0.01 / rate) ** 2), bool(tidy))
 
 
 def _around(samples: Baseband, middle: int, size: int) -> Baseband:

@@ -5,6 +5,8 @@ pulse's autocorrelation R. One pulse at t explains the energy |y(t)|², and two 
 (|y₁|² + |y₂|² − 2 R Re y₁ y₂*) / (1 − R²).
 """
 
+import math
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -12,9 +14,13 @@ from numpy.typing import ArrayLike, NDArray
 
 from seaduct.acoustics.checks import Floats
 from seaduct.acoustics.jit import kernel
+from seaduct.localize.picking.arrivals import noise_level, peaks, powers
+from seaduct.localize.picking.bands import Baseband
 
 Complexes = NDArray[np.complex128]
 
+CELLS = 16
+"""A pulse is summed in this many parts."""
 _SPLIT = 9.0, 0.04  # a pulse that overlaps another must explain this much, plus this share of it
 _SPAN = 1 / 400  # the faintest pulse's energy, over the strongest's
 _CLOSEST = 0.2  # of the duration, between two pulses
@@ -37,6 +43,110 @@ def spectrum(frequency: Floats, duration: ArrayLike, taper: ArrayLike) -> Floats
     rounding = np.sinc(frequency * edge - 0.5) + np.sinc(frequency * edge + 0.5)
     values = np.sinc(frequency * (duration - edge)) * rounding
     return np.asarray(values / np.sqrt(np.mean(values**2, axis=-1, keepdims=True)))
+
+
+@lru_cache(maxsize=32)
+def response(size: int, rate: float, duration: float, taper: float) -> tuple[Floats, Floats]:
+    """A pulse's `spectrum` over `size` samples, and its autocorrelation from lag 0 to its end."""
+    values = spectrum(np.fft.fftfreq(size, 1 / rate), duration, taper)
+    return values, np.fft.ifft(values**2).real[: math.ceil(duration * rate) + 1].copy()
+
+
+@kernel
+def summed(audio: Baseband, cell: int) -> Baseband:
+    """Sums of `cell` samples."""
+    cells = np.zeros(len(audio) // cell, np.complex64)
+    for at in range(len(cells)):
+        for sample in range(cell):
+            cells[at] += audio[at * cell + sample]
+    return cells
+
+
+@kernel
+def steady(cells: Baseband, turn: complex, energy: float) -> bool:
+    """Whether `CELLS` cells add up as a tone does, whose phase moves by `turn` in each.
+
+    The best quarter of the cells gives 25% of a tone's sum, 47% of a Hann pulse's, and nearly all
+    of a click's or two. Noise adds to that share as `energy` falls.
+    """
+    parts, total = np.empty(CELLS), 0j
+    for at in range(CELLS):
+        total = total * turn + cells[at]
+    phase = total.conjugate()
+    for at in range(CELLS - 1, -1, -1):
+        parts[at] = (cells[at] * phase).real
+        phase *= turn
+    share = 0.0
+    for part in parts:
+        above = 0
+        for other in parts:
+            above += other > part
+        if above < CELLS // 4:
+            share += part
+    return share < (0.56 + 0.6 / math.sqrt(energy)) * abs(total) ** 2
+
+
+@kernel
+def loudest(
+    audio: Baseband, cell: int, first: int, last: int, turns: Complexes, threshold: float
+) -> list[tuple[int, float, int]]:
+    """The first cell, the power over the noise, and the best of `turns`, of each steady tone.
+
+    The audio runs from cell `first` to `last`. Each filter is a sliding sum of cells of
+    `cell` samples. A tone holds at least a third of the energy that stands out around it.
+    """
+    cells = summed(audio, cell)
+    power = powers(cells)
+    noise = CELLS * noise_level(power, first, last)
+    count = len(turns)
+    state = np.zeros((7, count))
+    real, imaginary, cosine, sine = state[0], state[1], state[2], state[3]
+    old_cosine, old_sine, output = state[4], state[5], state[6]
+    for k in range(count):
+        whole = 1 + 0j
+        for _ in range(CELLS):
+            whole *= turns[k]
+        cosine[k], sine[k] = turns[k].real, turns[k].imag
+        old_cosine[k], old_sine[k] = whole.real, whole.imag
+    best, which = np.zeros(len(cells), np.float32), np.zeros(len(cells), np.int64)
+    for at in range(len(cells)):
+        new, old = cells[at], cells[at - CELLS] * (at >= CELLS)
+        over = 0
+        for k in range(count):
+            a, b = real[k], imaginary[k]
+            real[k] = a * cosine[k] - b * sine[k] + new.real
+            real[k] -= old.real * old_cosine[k] - old.imag * old_sine[k]
+            imaginary[k] = a * sine[k] + b * cosine[k] + new.imag
+            imaginary[k] -= old.real * old_sine[k] + old.imag * old_cosine[k]
+            output[k] = real[k] ** 2 + imaginary[k] ** 2
+            over += output[k] > threshold * noise
+        if over and at >= CELLS - 1:
+            for k in range(count):
+                if output[k] > best[at + 1 - CELLS]:
+                    best[at + 1 - CELLS], which[at + 1 - CELLS] = output[k], k
+    found = []
+    for at in peaks(best, threshold * noise, CELLS // 2):
+        near = noise_level(power, max(at - 4 * CELLS, first), min(at + 5 * CELLS, last))
+        energy = best[at] / max(noise, CELLS * near / 2)
+        wide = powers(audio[max(at - 4 * CELLS, first) * cell : min(at + 5 * CELLS, last) * cell])
+        extra = -(cell * CELLS + 2.5 * math.sqrt(cell * CELLS)) * noise_level(wide, 0, len(wide))
+        for sample in audio[at * cell : (at + CELLS) * cell]:
+            extra += sample.real**2 + sample.imag**2
+        pure = 3 * best[at] > extra * cell * CELLS
+        if pure and energy > threshold and steady(cells[at : at + CELLS], turns[which[at]], energy):
+            found.append((at, float(energy), which[at]))
+    return found
+
+
+@kernel
+def shifted(audio: Baseband, cycles: float, scale: float) -> Baseband:
+    """The audio times `scale`, moved down in frequency by `cycles` a sample."""
+    out, phase = np.empty_like(audio), complex(scale)
+    turn = complex(math.cos(2 * math.pi * cycles), -math.sin(2 * math.pi * cycles))
+    for at in range(len(audio)):
+        out[at] = audio[at] * phase
+        phase *= turn
+    return out
 
 
 @kernel

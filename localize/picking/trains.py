@@ -4,6 +4,8 @@ import math
 from collections import deque
 from dataclasses import dataclass, field
 
+from itertools import pairwise
+
 import numpy as np
 
 from seaduct.acoustics.checks import Floats
@@ -12,6 +14,8 @@ from seaduct.localize.picking.geometry import Geometry
 _RATES = 2e-4, 4e-4, 2e-4  # RMS drift of each delay, s/s
 _WANDER = 3e-5, 8e-5, 3e-5  # and its change in a second
 _LEAST = 8e-5  # a delay is never expected more sharply than this, s
+_LEEWAY = 3e-4  # s
+_DIFFERENCES = np.array([[-1, 1, 0, 0], [-1, 0, 1, 0], [0, 0, -1, 1]])
 _FORGET = 4  # pulses in a row without an echo
 
 
@@ -46,7 +50,13 @@ class Pulse:
         self.time: float = a
         self.delays: tuple[float, float, float] = b - a, c - a, d - c
         self.variances: tuple[float, float, float] = v[0] + v[1], v[0] + v[2], v[2] + v[3]
+        self.steadied = self.delays
         self.complete = not math.isnan(b + d)
+
+    def shares(self, other: "Pulse", width: float) -> bool:
+        """Whether two or more arrivals lie within `width` seconds of the other pulse's."""
+        gaps = np.abs(self.times.reshape(2, 2, 1) - other.times.reshape(2, 1, 2))
+        return bool((gaps < width).any(axis=2).sum() >= 2)
 
 
 @dataclass
@@ -146,6 +156,28 @@ class Train:
         self.pulses.append(pulse)
         for drift, delay, variance in zip(self.drifts, pulse.delays, pulse.variances, strict=True):
             drift.add(pulse.time, delay, variance)
+
+    def on_beat(self, time: float) -> bool:
+        """Whether `time` keeps the beat of the last pulses, if they have a strict one."""
+        if not self.regular(4, 0.005, math.inf):
+            return True
+        beat = min(b.time - a.time for a, b in pairwise(list(self.pulses)[-4:]))
+        beats = (time - self.last.time) / beat
+        return abs(beats - round(beats)) < 0.01 + 0.003 * abs(beats)
+
+    def steadied(self, pulse: Pulse) -> tuple[float, float, float]:
+        """A pulse's delays, drawn toward the train's where its own timing is much the less sure.
+
+        The train counts with twice its variance and `_LEEWAY`, so clear pulses don't move.
+        """
+        expected = np.array(self.expect(pulse.time))
+        miss = np.nan_to_num(expected[:3] - pulse.delays)
+        own = (_DIFFERENCES * np.nan_to_num(pulse.errors) ** 2) @ _DIFFERENCES.T
+        theirs = np.where(np.isnan(expected[:3]), 1.0, 2 * expected[3:] + _LEEWAY**2)
+        front, direct, rear = (
+            pulse.delays + own @ np.linalg.solve(own + np.diag(theirs), miss)
+        ).tolist()
+        return front, direct, rear
 
     def regular(self, count: int, tolerance: float, longest: float) -> bool:
         """Whether the last `count` pulses keep a beat of under `longest` s, but for one lost."""
