@@ -64,7 +64,7 @@ def fit_examples(
         advance(rows.size)
     fit = Fit(*found)
     sure = np.where(_sure(fit), fit.tilt, np.nan)
-    groups = examples.mooring * len(examples.datasets) + examples.dataset
+    groups = np.unique(examples.array, return_inverse=True)[1] + len(examples) * examples.dataset
     return fit, median_filter(sure, examples.time, groups, window)
 
 
@@ -102,7 +102,7 @@ def array_invariant(
     )
     distance = np.where(status == "ok", fit.range, np.nan)
     table = pd.DataFrame({"time": pd.to_datetime(examples.time, utc=True)}).assign(
-        array="" if samples.array is None else samples.array,
+        array=examples.array,
         range=distance,
         flat_range=distance,
         tilt=tilt,

@@ -22,6 +22,7 @@ _TILT_DAMPING, _TIME_DAMPING = 0.02**-2, 0.2**-2
 @kernel
 def fit_curves(
     images: NDArray[np.float32],
+    trust: Floats,
     sines: Floats,
     period: float,
     angle_error: float,
@@ -34,7 +35,7 @@ def fit_curves(
     odds = np.empty((tilts.size, times.size), np.float32)
     for sample in range(len(images)):
         for turn in range(len(peaks)):
-            _find_peaks(images[sample, turn], sines, period, peaks[turn])
+            _find_peaks(images[sample, turn], trust[sample], sines, period, peaks[turn])
         _weigh(peaks, period, angle_error, tilts, times, odds)
         best = int(odds.argmax())
         row, column = best // times.size, best % times.size
@@ -54,15 +55,18 @@ def _vertex(before: float, at: float, after: float) -> float:
 
 
 @hot
-def _find_peaks(image: NDArray[np.float32], sines: Floats, period: float, peaks: Floats) -> None:
-    """The highest local maxima, the highest first. Their weights go as their amplitudes."""
+def _find_peaks(
+    image: NDArray[np.float32], trust: Floats, sines: Floats, period: float, peaks: Floats
+) -> None:
+    """The best local maxima by height times trust. Their weights go as the root of that."""
     beams, delays = image.shape
     for row in range(_PEAKS):
         peaks[row, 0], peaks[row, 1], peaks[row, 2] = 0.0, 0.0, 0.0
     for beam in range(1, beams - 1):
         for delay in range(delays):
             height = image[beam, delay]
-            if height <= peaks[-1, 2]:
+            worth = height * trust[beam]
+            if worth <= peaks[-1, 2]:
                 continue
             early, late, around = delay - 1, (delay + 1) % delays, height
             for other in range(beam - 1, beam + 2):
@@ -70,14 +74,14 @@ def _find_peaks(image: NDArray[np.float32], sines: Floats, period: float, peaks:
             if around > height:
                 continue
             row = _PEAKS - 1
-            while row and peaks[row - 1, 2] < height:
+            while row and peaks[row - 1, 2] < worth:
                 for column in range(3):
                     peaks[row, column] = peaks[row - 1, column]
                 row -= 1
             across = _vertex(image[beam - 1, delay], height, image[beam + 1, delay])
             along = _vertex(image[beam, early], height, image[beam, late])
             peaks[row, 0] = math.asin(sines[beam] + across * (sines[1] - sines[0]))
-            peaks[row, 1], peaks[row, 2] = (delay + along) * period / delays, height
+            peaks[row, 1], peaks[row, 2] = (delay + along) * period / delays, worth
     total = 1e-300
     for row in range(1, _PEAKS):
         total += math.sqrt(peaks[row, 2])

@@ -29,6 +29,7 @@ MAX_STEERING = 20_000_000
 
 _LEAST_FREQUENCIES, _LEAST_ELEMENTS = 16, 6
 _WIDEST_SINE = 0.56
+_REFRACTED = 0.135  # the sine below which paths may be ducted, and so off the curve
 _REFERENCES = 2
 _ANGLE_ERROR = 0.08  # of a beam's width
 _TILT_STEP, _RANGE_STEP = 0.25, 0.02
@@ -110,11 +111,12 @@ class ArrayInvariant:
         self._tilts = np.radians(np.arange(-MAX_TILT, MAX_TILT + 1e-9, _TILT_STEP))
         self._times = np.exp(np.arange(*np.log(RANGES), _RANGE_STEP)) / self.speed
 
-    def images(self, pressure: ArrayLike) -> NDArray[np.float32]:
+    def images(self, pressure: ArrayLike) -> tuple[NDArray[np.float32], Floats]:
         """Power by (sample, reference, beam, delay), with the delays spread over one `period`.
 
         Each image is deconvolved by the phase of a reference beam, so it peaks there at no delay.
-        The references are the strongest beam, and the strongest that is well away from it.
+        The references are the strongest beam, and the strongest that is well away from it. Also
+        gives the trust in each (sample, beam), which fades within 8° of the middle of the sound.
         """
         from scipy import fft
 
@@ -128,6 +130,9 @@ class ArrayInvariant:
         beams = np.ascontiguousarray(beams.transpose(1, 2, 3, 0))
         parts = beams.view(np.float32)
         strength = np.vecdot(parts, parts).sum(axis=1)
+        horizon = (strength**2 @ self.sines) / ((strength**2).sum(axis=1) + 1e-9)
+        trust = np.minimum(np.abs(self.sines - horizon[:, None]) / _REFRACTED, 1) ** 6
+        strength *= trust
         padded = np.zeros((samples, _REFERENCES, self.sines.size, self._delays), np.complex64)
         for turn in range(_REFERENCES):
             chosen = strength.argmax(axis=1)
@@ -135,7 +140,7 @@ class ArrayInvariant:
             reference = beams[np.arange(samples), :, chosen][:, :, None].conj()
             size = np.sqrt((np.abs(reference) ** 2).sum(axis=1, keepdims=True)) + 1e-9
             padded[:, turn][..., self._bins] = (beams * (reference * (self._window / size))).sum(1)
-        return np.asarray(np.abs(fft.ifft(padded, overwrite_x=True)) ** 2)
+        return np.asarray(np.abs(fft.ifft(padded, overwrite_x=True)) ** 2), trust
 
     def fit(self, pressure: ArrayLike) -> Fit:
         """Fit each sample of `pressure`, (sample, snapshot, frequency, element), on its own."""
@@ -147,7 +152,7 @@ class ArrayInvariant:
         search = self.sines, self.period, _ANGLE_ERROR * self._width, self._tilts, self._times
         for at in range(0, len(spectra), _AT_ONCE):
             part = slice(at, at + _AT_ONCE)
-            fit_curves(self.images(spectra[part]), *search, found[part])
+            fit_curves(*self.images(spectra[part]), *search, found[part])
         found[~spectra.any(axis=(1, 2, 3))] = np.nan
         tilt, time, evidence = found.T
         return Fit(np.degrees(tilt), time * self.speed, evidence)

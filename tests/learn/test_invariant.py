@@ -7,10 +7,11 @@ from hypothesis import strategies as st
 
 from seaduct.acoustics import InputError
 from seaduct.app.cli import main
+from seaduct.generate import dataset_job
 from seaduct.learn import array_invariant, correct_tilt, scm
 from seaduct.learn.invariant import median_filter
 from seaduct.learn.invariant_fit import ArrayInvariant
-from seaduct.learn.scores import score
+from seaduct.learn.scores import percent_errors, score
 
 FREQUENCY, DEPTH = np.arange(200, 1001, 10.0), 24 + 3.75 * np.arange(16)
 START = np.datetime64("2015-05-25T22:00", "ns")
@@ -106,3 +107,11 @@ def test_tilt_on_the_reference_cruise(shared):
     known = {name: truth[name].to_numpy(str) for name in ("time", "array")}
     scores = score(array_invariant(dataset(pressure, **known)), truth)
     assert scores.loc["tilt", "answered"] == 280 and scores.loc["tilt", "rms"] < 0.5
+
+
+def test_a_source_in_the_duct_gets_a_fair_range_or_none():
+    """Ducted paths, which carry most of its sound, are not on the curve."""
+    overrides = {"ocean.bottom": 100, "source.depth": {"uniform": [20, 80]}}
+    block = dataset_job("savex", 60, 1, overrides).work(0, 60)
+    errors = percent_errors(array_invariant(dataset(block["pressure"]))["range"], block["range"])
+    assert errors.size >= 15 and abs(errors).max() < 30 and np.median(abs(errors)) < 5
