@@ -17,6 +17,7 @@ from seaduct.scenarios.plane import Plane, azimuth_of, toward
 from seaduct.scenarios.scenario import Scenario
 from seaduct.scenarios.water import Values
 
+USUAL_TOW = 100.0  # m, where the scenario has no pair.tow
 FIRST_RUN = 20.0  # m that the boat must go before its course shows where the array trails
 UNDER_WAY = 0.7  # m/s; a slower boat is drifting, and its array may lie any way
 TOWED_DOUBT, ADRIFT_DOUBT = 5.0, 60.0  # degrees RMS, of an array taken to start straight astern
@@ -80,7 +81,7 @@ class Tow:
             raise InputError("towing needs a scenario with a [pair] table")
         values, level = scenario.values(values), scenario.pair.cable is None
         length = values["pair.separation" if level else "pair.cable"]
-        return cls(values.get("pair.tow", 100.0), length, level, heading)
+        return cls(values.get("pair.tow", USUAL_TOW), length, level, heading)
 
     def follow(
         self,

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from cyclopts import App, Parameter
 
 from seaduct.app.commands.scenario import Settings
+from seaduct.app.commands.track import GeoJsonFile, MapFile, mapper
 
 
 def register(app: App) -> None:
@@ -19,6 +20,10 @@ def register(app: App) -> None:
         out: str,
         method: Literal["posterior", "gauss-markov"] = "posterior",
         by: str | None = None,
+        track: str | None = None,
+        date: str | None = None,
+        geojson: GeoJsonFile = None,
+        map: MapFile = None,
         estimate_errors: Annotated[bool, Parameter(negative=())] = False,
         overrides: Settings = None,
         workers: int | None = None,
@@ -38,21 +43,34 @@ def register(app: App) -> None:
             The nonlinear posterior, or the paper's linear scheme for comparison.
         by
             A column, such as station, whose pings share a source and give one fix together.
+        track
+            The boat's GPS log: NMEA, GPX or CSV. It puts the fixes on the map, gives the
+            probability of each side, and follows each source through its pings.
+        date
+            The track's first day, as YYYY-MM-DD, if its log has no dates.
         estimate_errors
             Take the delays' errors from their scatter about the trend, not from the scenario.
         workers
             Local processes to use. By default one a core. A job of a few seconds starts none.
         """
         from seaduct import localize
+        from seaduct.acoustics import InputError
 
-        localize.locate(
+        if map is not None and track is None:
+            raise InputError("a map needs positions, so give the boat's --track too")
+        draw = mapper(map, scenario, overrides, [out, geojson], [picks, track])
+        fixes = localize.locate(
             scenario,
             picks,
             out,
             method=method,
             by=by,
+            track=track,
+            date=date,
+            geojson=geojson,
             estimate_errors=estimate_errors,
             overrides=overrides,
             workers=workers,
             progress=True,
         )
+        draw(fixes)

@@ -1,9 +1,8 @@
 """Figures of a hydrophone pair: fixes against time, and the errors to expect."""
 
-import os
-
 import matplotlib.dates as mdates
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.colors import BoundaryNorm
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
@@ -13,8 +12,8 @@ from seaduct.acoustics import InputError
 from seaduct.acoustics.checks import Floats
 from seaduct.app.figures.style import COLORS, check_figure_path, finish, new_figure
 from seaduct.localize import expected_error
+from seaduct.localize.columns import Columns, ColumnsLike
 from seaduct.localize.pair.fixes import QUANTITIES
-from seaduct.localize.pair.picks import Columns, PicksLike
 from seaduct.scenarios import Overrides, ScenarioLike
 from seaduct.scenarios.readers.text import FilePath
 from seaduct.scenarios.transect import opened
@@ -24,7 +23,15 @@ _NO_FIX = "#dddddd"
 _MANY = 2000  # fixes, above which a vector figure holds them as an image
 
 
-def plot_fixes(fixes: PicksLike, out: FilePath | None = None) -> Figure:
+def clock_axis(axes: Axes) -> None:
+    """Label the horizontal axis with times of day."""
+    locator = mdates.AutoDateLocator(minticks=3, maxticks=8)  # type: ignore[no-untyped-call]
+    axes.xaxis.set_major_locator(locator)
+    axes.xaxis.set_major_formatter(mdates.ConciseDateFormatter(locator))  # type: ignore[no-untyped-call]
+    axes.set_xlabel("Time (UTC)")
+
+
+def plot_fixes(fixes: ColumnsLike, out: FilePath | None = None) -> Figure:
     """Range, depth and bearing against time, with 95% intervals, from the output of `locate`."""
     columns = Columns(fixes)
     columns.require("time", *(name + end for name in QUANTITIES for end in ("", "_low", "_high")))
@@ -56,12 +63,9 @@ def plot_fixes(fixes: PicksLike, out: FilePath | None = None) -> Figure:
         panel.set_ylabel(TITLES[name])
     axes[0].set_title("Fixes and their 95% intervals")
     axes[1].invert_yaxis()
-    locator = mdates.AutoDateLocator()  # type: ignore[no-untyped-call]
-    axes[2].xaxis.set_major_locator(locator)
-    axes[2].xaxis.set_major_formatter(mdates.ConciseDateFormatter(locator))  # type: ignore[no-untyped-call]
-    axes[2].set_xlabel("Time (UTC)")
+    clock_axis(axes[2])
     figure.align_ylabels()
-    return finish(figure, out, [fixes] if isinstance(fixes, str | os.PathLike) else [])
+    return finish(figure, out, [columns.path])
 
 
 def plot_expected_error(

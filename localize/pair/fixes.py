@@ -1,5 +1,8 @@
 """What a method returns, and the statuses that say why a row has no result."""
 
+import logging
+from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import Any, Self
 
@@ -16,6 +19,8 @@ OK = "ok"
 MISSING_DELAY = "missing tau_21"
 MISSING_DEPTH = "missing hydrophone depth"
 MISSING_TIME = "missing time"
+UNREADABLE = "unreadable cell"
+LEFT_OUT = "left out: "
 BAD_DEPTH = "impossible hydrophone depth"
 BAD_DELAY = "impossible delay"
 MILLISECONDS = "impossible delay: in milliseconds?"
@@ -25,6 +30,9 @@ SHADOW = "shadow zone"
 NO_FIT = "no source in the scenario fits"
 NO_CONVERGENCE = "no convergence"
 DISAGREE = "pings disagree"
+OFF_PATH = "off its source's path"
+NO_TRACK = "no position: not within the boat's track"
+NO_HEADING = "no position: the boat hasn't moved"
 
 
 @dataclass
@@ -47,7 +55,25 @@ class Fixes:
         return cls(np.full((len(status), 3, 3), np.nan), np.full((len(status), 3), np.nan), status)
 
 
+def as_columns(values: Floats, prefix: str = "") -> dict[str, Floats]:
+    """The `values` of `Fixes` as named columns, to a centimetre or a hundredth of a degree."""
+    return {
+        prefix + name + suffix: values[:, at, end].round(2)
+        for at, name in enumerate(QUANTITIES)
+        for end, suffix in enumerate(("", "_low", "_high"))
+    }
+
+
 def interval(estimate: Floats, sd: Floats, high: Floats | float = np.inf) -> Floats:
     """A normal's mean and 95% interval along a new last axis, kept from 0 to `high`."""
     ends = [np.clip(estimate + side * Z_95 * sd, 0, high) for side in (0, -1, 1)]
     return np.stack(ends, axis=-1)
+
+
+def report(verb: str, status: NDArray[np.object_], good: Collection[str] = (OK,)) -> None:
+    """Log how many rows have a result, and why the others don't."""
+    counts = Counter(status.tolist())
+    found = sum(counts[name] for name in good)
+    causes = "".join(f"; {count:,} {name}" for name, count in counts.most_common(8) if name != OK)
+    level = logging.INFO if 2 * found >= len(status) else logging.WARNING
+    logging.getLogger(__name__).log(level, f"{verb} {found:,} of {len(status):,}{causes}")

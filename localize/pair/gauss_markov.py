@@ -11,7 +11,6 @@ import numpy as np
 
 from seaduct.acoustics.checks import Floats
 from seaduct.acoustics.jit import inline, kernel
-from seaduct.acoustics.ocean import MAX_DEPTH
 from seaduct.acoustics.rays.earliest import pulse_times
 from seaduct.localize.pair import fixes
 from seaduct.localize.pair.algebra import add_row, eliminate, product, substitute
@@ -19,6 +18,7 @@ from seaduct.localize.pair.fixes import OK, Fixes, interval
 from seaduct.localize.pair.likelihood import (
     DEPTH_1,
     DEPTH_2,
+    ECHO_SCATTER,
     ERROR_1R1,
     ERROR_21,
     ERROR_DEPTH,
@@ -76,7 +76,7 @@ def delays_and_jacobian(column: Floats, m: Floats, roughness: float, out: Floats
         for k, at in enumerate((6, phone, 2, 3 + phone, 5)):
             echo[at] = surface[k] - direct[k]
             out[1, at] += sign * direct[k]
-        echo[7] = surface_variance(roughness, surface[1], column[0, 1])
+        echo[7] = surface_variance(roughness, surface[1], column[0, 1], 0.0)
     return math.isfinite(out[0, 6] + out[2, 6])
 
 
@@ -97,7 +97,8 @@ def _solve_step(ping: Floats, m: Floats, priors: Floats, rows: Floats, system: F
     for delay in range(3):
         row = rows[delay]
         row[6] = ping[delay] - row[6]
-        add_row(system, row, 1 / (ping[ERROR_1R1 + delay] ** 2 + row[7]))
+        waves = 0.0 if delay == TAU_21 else max(row[7], ping[ECHO_SCATTER] ** 2)
+        add_row(system, row, 1 / (ping[ERROR_1R1 + delay] ** 2 + waves))
     eliminate(system)
 
 
@@ -185,7 +186,8 @@ def _triangulated(out: Floats, h: Floats, h_sd: Floats) -> tuple[Floats, Floats]
 
 def deep_column(model: Model) -> Floats:
     """The water for linear errors. The scheme knows no seabed, so it goes on below the bottom."""
-    return model.column(min(4 * model.deepest, MAX_DEPTH))
+    sea = model.bottomless_sea
+    return sea.columns[: sea.starts[1]]
 
 
 def _each(model: Model, picks: Picks) -> tuple[Floats, Floats, Fixes]:

@@ -28,10 +28,12 @@ from seaduct.localize.pair.algebra import add_row
 # Columns of an array of pings: what was measured, then the RMS errors that are new for each ping.
 TAU_1R1, TAU_21, TAU_2R2, DEPTH_1, DEPTH_2 = range(5)
 ERROR_1R1, ERROR_21, ERROR_2R2, ERROR_DEPTH = range(5, 9)
-PING_COLUMNS = 9
+# Then the correlation of each echo's error with that of τ₂₁, and the least that waves add to it.
+CORRELATION_1, CORRELATION_2, ECHO_SCATTER = range(9, 12)
+PING_COLUMNS = 12
 
 # Columns of the arrivals: a time, and its derivatives. The profile's modes follow.
-_TIME, _BY_SQUARE, _BY_SOURCE, _BY_DEPTH, _BY_MODE = range(5)
+TIME, BY_SQUARE, BY_SOURCE, BY_DEPTH, BY_MODE = range(5)
 _LEAST_SQUARE = 0.01  # m²: under this squared range, times are extrapolated
 _SHADOW_MISFIT = 25.0  # what a ping costs when no ray explains it
 
@@ -90,19 +92,22 @@ def new_work(sea: Sea, group: Group) -> Work:
         np.zeros((size, size + 2)),
         np.zeros(count),
         np.zeros((count, size + 2)),
-        np.zeros((4, _BY_MODE + modes)),
+        np.zeros((4, BY_MODE + modes)),
         np.zeros((4, size + 1)),
     )
 
 
 @inline
-def surface_variance(roughness: float, slowness: float, speed: float) -> float:
-    """(2 σ sin ψ / c)²: what waves of RMS height σ add to an echo that grazes at the angle ψ."""
-    return 4 * roughness**2 * max(1 / speed**2 - slowness**2, 0.0)
+def surface_variance(roughness: float, slowness: float, speed: float, seen: float) -> float:
+    """(2 σ sin ψ / c)²: what waves of RMS height σ add to an echo that grazes at the angle ψ.
+
+    It is at least the square of the scatter (s) that a picker has `seen`.
+    """
+    return max(4 * roughness**2 * (1 / speed**2 - slowness**2), seen**2)
 
 
 @kernel
-def _arrive(sea: Sea, x: Floats, source: float, depth: float, square: float, out: Floats) -> None:
+def arrive(sea: Sea, x: Floats, source: float, depth: float, square: float, out: Floats) -> None:
     """The direct and the surface arrival at the squared range `square`, in two rows of `out`.
 
     Times are smooth in the squared range, and continuing them past zero keeps a fit smooth under a
@@ -115,13 +120,13 @@ def _arrive(sea: Sea, x: Floats, source: float, depth: float, square: float, out
         both = pulse_times(column, x[2] if mode == 0 else 0.0, source, depth, distance)
         for path in range(2):
             ray = both[path]
-            out[path, _BY_MODE + mode] = ray[4] if math.isfinite(ray[4]) else 0.0
+            out[path, BY_MODE + mode] = ray[4] if math.isfinite(ray[4]) else 0.0
             if mode == 0:
-                out[path, _BY_SQUARE] = ray[1] / (2 * distance)
-                out[path, _TIME] = ray[0] + (square - held) * out[path, _BY_SQUARE]
-                out[path, _BY_SOURCE], out[path, _BY_DEPTH] = ray[2], ray[3]
+                out[path, BY_SQUARE] = ray[1] / (2 * distance)
+                out[path, TIME] = ray[0] + (square - held) * out[path, BY_SQUARE]
+                out[path, BY_SOURCE], out[path, BY_DEPTH] = ray[2], ray[3]
             else:
-                out[path, _TIME] += x[2 + mode] * out[path, _BY_MODE + mode]
+                out[path, TIME] += x[2 + mode] * out[path, BY_MODE + mode]
 
 
 @kernel
@@ -160,16 +165,16 @@ def _trace(
     for phone in range(2):
         depth = min(max(pings[ping, DEPTH_1 + phone] + group.bias * x[phone], 1e-3), bottom)
         pair = arrivals[2 * phone : 2 * phone + 2]
-        _arrive(sea, x, source, depth, rear if phone else front, pair)
+        arrive(sea, x, source, depth, rear if phone else front, pair)
     for ray in range(4):
         phone = ray // 2
-        by_front = arrivals[ray, _BY_SQUARE] * (ratio if phone else 1.0)
-        by_source = arrivals[ray, _BY_SOURCE]
+        by_front = arrivals[ray, BY_SQUARE] * (ratio if phone else 1.0)
+        by_source = arrivals[ray, BY_SOURCE]
         if phone:
-            by_source += arrivals[ray, _BY_SQUARE] * 2 * (ratio * under_1 - under_2)
-        rows[ray, phone], rows[ray, 1 - phone] = group.bias * arrivals[ray, _BY_DEPTH], 0.0
+            by_source += arrivals[ray, BY_SQUARE] * 2 * (ratio * under_1 - under_2)
+        rows[ray, phone], rows[ray, 1 - phone] = group.bias * arrivals[ray, BY_DEPTH], 0.0
         for k in range(modes):
-            rows[ray, 2 + k] = arrivals[ray, _BY_MODE + k]
+            rows[ray, 2 + k] = arrivals[ray, BY_MODE + k]
         for k in range(radials):
             move = (wander if k else 1.0) * group.radial[ping, k]
             rows[ray, 2 + modes + k] = by_front * 2 * (lever + outward) * move
@@ -178,12 +183,12 @@ def _trace(
             rows[ray, 2 + modes + radials + k] = by_source * move
         rows[ray, size - 2] = by_front * across * math.sqrt(2)
         rows[ray, size - 1] = by_front * front_by_mu + by_source * height
-        rows[ray, size] = arrivals[ray, _TIME]
+        rows[ray, size] = arrivals[ray, TIME]
     return (
-        2 * ratio * slant * arrivals[2, _BY_SQUARE],
-        2 * ratio * slant * arrivals[3, _BY_SQUARE],
-        2 * math.sqrt(max(front, 0.0)) * arrivals[1, _BY_SQUARE],
-        2 * math.sqrt(max(rear, 0.0)) * arrivals[3, _BY_SQUARE],
+        2 * ratio * slant * arrivals[2, BY_SQUARE],
+        2 * ratio * slant * arrivals[3, BY_SQUARE],
+        2 * math.sqrt(max(front, 0.0)) * arrivals[1, BY_SQUARE],
+        2 * math.sqrt(max(rear, 0.0)) * arrivals[3, BY_SQUARE],
     )
 
 
@@ -236,29 +241,32 @@ def linearise(
 
         share = (echo_by_lag - by_lag) / by_lag
         sensor, direct = pings[ping, ERROR_DEPTH] ** 2, pings[ping, ERROR_21] ** 2
-        direct_1, direct_2 = arrivals[0, _BY_DEPTH], arrivals[2, _BY_DEPTH]
+        direct_1, direct_2 = arrivals[0, BY_DEPTH], arrivals[2, BY_DEPTH]
         for j in range(size + 1):
             work.lag_steps[ping, j] = rows[2, j] / by_lag * (1 if j == size else -1)
             rows[3, j] -= share * rows[2, j]
         work.lag_steps[ping, size + 1] = (direct + sensor * (direct_1**2 + direct_2**2)) / by_lag**2
 
         # The front sensor's error enters both echo delays, so take the first from the second.
+        # So does the error of τ₂₁, with which each of them shares a direct arrival.
         first = second = misfit = 0.0
-        echo_1 = arrivals[1, _BY_DEPTH] - direct_1
+        seen, shared = pings[ping, ECHO_SCATTER], share * pings[ping, ERROR_21]
+        echo_1 = arrivals[1, BY_DEPTH] - direct_1
         if has_1:
             stated = pings[ping, ERROR_1R1] ** 2
-            first = 1 / (
-                stated + surface_variance(sea.roughness, slowness_1, speed) + sensor * echo_1**2
-            )
+            waves = surface_variance(sea.roughness, slowness_1, speed, seen)
+            first = 1 / (stated + waves + sensor * echo_1**2)
             misfit += first * rows[1, size] ** 2
             log_scale -= 0.5 * math.log(first * stated)
         if has_2:
             stated = pings[ping, ERROR_2R2] ** 2
-            echo_2 = arrivals[3, _BY_DEPTH] - direct_2 * (1 + share)
-            variance = stated + surface_variance(sea.roughness, slowness_2, speed)
+            echo_2 = arrivals[3, BY_DEPTH] - direct_2 * (1 + share)
+            variance = stated + surface_variance(sea.roughness, slowness_2, speed, seen)
+            variance -= 2 * shared * pings[ping, CORRELATION_2] * pings[ping, ERROR_2R2]
             variance += share**2 * direct + sensor * (echo_2**2 + (share * direct_1) ** 2)
             if has_1:
                 common = sensor * echo_1 * share * direct_1
+                common -= shared * pings[ping, CORRELATION_1] * pings[ping, ERROR_1R1]
                 variance -= first * common**2
                 for j in range(size + 1):
                     rows[3, j] -= first * common * rows[1, j]

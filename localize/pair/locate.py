@@ -1,8 +1,6 @@
 """`locate`: from a scenario and picks to a table of fixes."""
 
-import logging
 import os
-from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
@@ -14,21 +12,22 @@ from seaduct.acoustics import InputError
 from seaduct.acoustics.checks import Floats
 from seaduct.generate import Block, map_blocks
 from seaduct.generate.progress import reporting
-from seaduct.localize.pair import gauss_markov, posterior
-from seaduct.localize.pair.fixes import OK, QUANTITIES, Fixes
+from seaduct.localize.columns import Columns, ColumnsLike
+from seaduct.localize.pair import gauss_markov, posterior, towed
+from seaduct.localize.pair.fixes import QUANTITIES, Fixes, as_columns, report
 from seaduct.localize.pair.model import Model
 from seaduct.localize.pair.picks import (
-    Columns,
     Picks,
-    PicksLike,
     Station,
     read,
     stations,
     with_estimated_errors,
 )
+from seaduct.localize.tracking.geojson import check_outputs, save
 from seaduct.scenarios import Overrides, ScenarioLike
 from seaduct.scenarios.fields import hint
-from seaduct.scenarios.readers import check_output, write_table
+from seaduct.scenarios.readers import Track, read_track
+from seaduct.scenarios.readers.text import FilePath
 from seaduct.scenarios.transect import opened
 
 if TYPE_CHECKING:
@@ -38,7 +37,6 @@ Method = Callable[[Model, Picks, Sequence[Station] | None, Floats | None], Fixes
 METHODS: dict[str, Method] = {"posterior": posterior.solve, "gauss-markov": gauss_markov.solve}
 
 _BLOCK = 4000
-_log = logging.getLogger(__name__)
 
 
 def find_method(name: str) -> Method:
@@ -50,11 +48,14 @@ def find_method(name: str) -> Method:
 
 def locate(
     scenario: ScenarioLike,
-    picks: PicksLike,
-    out: str | os.PathLike[str] | None = None,
+    picks: ColumnsLike,
+    out: FilePath | None = None,
     *,
     method: str = "posterior",
     by: str | None = None,
+    track: Track | FilePath | None = None,
+    date: str | None = None,
+    geojson: FilePath | None = None,
     estimate_errors: bool = False,
     overrides: Overrides = None,
     workers: int | None = None,
@@ -67,6 +68,11 @@ def locate(
     each value of that column, at the group's middle time. `*_low` and `*_high` bound a 95%
     interval, and `status` says why a cell is empty. It is also written to `out`, if given.
 
+    With the boat's `track`, each row also gets a latitude and longitude to port and to starboard,
+    and the probability of starboard. The default method then follows each `source` through its
+    pings, and a row is the place on that path. `date` is for a track whose log has none. Positions
+    are also written to `geojson`, if given.
+
     `estimate_errors` takes the delays' errors from their scatter in each group, or without `by` in
     each `station`, or else in all the picks. A long job is spread over `workers` processes, by
     default one a core.
@@ -75,10 +81,12 @@ def locate(
 
     solve = find_method(method)
     loaded, _, files = opened(scenario, overrides)
-    inputs = [*files, picks if isinstance(picks, str | os.PathLike) else None]
-    if out is not None:
-        check_output(out, inputs)
+    inputs = [*files, *(one for one in (picks, track) if isinstance(one, str | os.PathLike))]
+    check_outputs([out, geojson], inputs)
+    if track is None and (geojson or str(out).lower().endswith(".geojson")):
+        raise InputError("GeoJSON needs positions, so give the boat's track too")
     model, columns = Model(loaded), Columns(picks)
+    boat = track if track is None or isinstance(track, Track) else read_track(track, date)
     columns.require(*filter(None, [by]))
     pings = read(model, columns)
     names, groups = stations(pings, columns.labels(by)) if by else (None, None)
@@ -86,28 +94,42 @@ def locate(
         whole = columns.labels("station") if "station" in columns else np.zeros(len(pings.time))
         pings = with_estimated_errors(pings, groups or stations(pings, whole)[1])
         model.roughness = 0.0  # the scatter includes the waves
-    result = _in_blocks(
-        partial(_block, solve, model, pings, groups), pings, groups, workers, progress
-    )
 
-    table: dict[str, Any] = {"time": pings.time}
-    if groups is not None:
-        table["time"] = np.array([group.time for group in groups], dtype="datetime64[ns]")
-    for at, name in enumerate(QUANTITIES):
-        for end, suffix in enumerate(("", "_low", "_high")):
-            table[name + suffix] = result.values[:, at, end]
-    table["status"] = result.status
-    if groups is not None:
-        result.extra = {"pings": np.array([group.size for group in groups])} | result.extra
-        table[f"{by}_group" if by in table or by in result.extra else str(by)] = names
-    for name, values in (table | result.extra).items():
-        if name in result.extra or name.startswith(QUANTITIES):
-            table[name] = values.round(2) if values.dtype.kind == "f" else values
+    def solved(solve: Method, groups: list[Station] | None) -> Fixes:
+        work = partial(_block, solve, model, pings, groups)
+        return _in_blocks(work, pings, groups, workers, progress)
 
-    _report(result)
-    if out is not None:
-        write_table(out, table, inputs)
-    return pd.DataFrame(table)
+    result, time, places = solved(solve, groups), pings.time, {}
+    if groups is not None:
+        time = np.array([group.time for group in groups], dtype="datetime64[ns]")
+    if boat is not None:
+        plain = groups is None and solve is posterior.solve
+        single = result if plain else solved(posterior.solve, None)
+        placed = towed.followed(model, pings, columns, single, boat)
+        if not plain:
+            placed = towed.beside(model, pings, placed, result, groups, boat)
+        placed.explain(boat, time)
+        result, places = placed.fixes, placed.columns()
+        if plain:
+            result.extra = {
+                f"ping_{name}": single.values[:, at, 0] for at, name in enumerate(QUANTITIES)
+            }
+
+    table: dict[str, Any] = {"time": time, **as_columns(result.values), "status": result.status}
+    if groups is not None:
+        result.extra = {"pings": np.array([group.size for group in groups], int)} | result.extra
+        taken = by in table or by in result.extra or by in places
+        table[f"{by}_group" if taken else str(by)] = names
+    elif boat is not None and "source" in columns:
+        table["source"] = columns.labels("source")
+    table |= places
+    for name, values in result.extra.items():
+        table[name] = values.round(2) if values.dtype.kind == "f" else values
+
+    report("Located", result.status)
+    frame = pd.DataFrame(table)
+    save(frame, out, geojson, inputs)
+    return frame
 
 
 def _block(
@@ -149,11 +171,3 @@ def _in_blocks(
         map_blocks(work, spans, keep, workers)
     whole = {name: np.concatenate([blocks[at][name] for at, _ in spans]) for name in blocks[0]}
     return Fixes(whole.pop("values"), whole.pop("ranks"), whole.pop("status"), whole)
-
-
-def _report(result: Fixes) -> None:
-    counts = Counter(result.status.tolist())
-    located = counts.pop(OK, 0)
-    causes = "".join(f"; {count:,} {status}" for status, count in counts.most_common())
-    level = logging.INFO if 2 * located >= len(result.status) else logging.WARNING
-    _log.log(level, "Located %s of %s%s", f"{located:,}", f"{len(result.status):,}", causes)

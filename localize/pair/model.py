@@ -7,9 +7,10 @@ import numpy as np
 
 from seaduct.acoustics import InputError, Ocean, SoundSpeed
 from seaduct.acoustics.checks import Floats
+from seaduct.acoustics.ocean import MAX_DEPTH
 from seaduct.acoustics.rays.column import ray_profile, water_column
 from seaduct.localize.pair.draws import RANGE, Prior
-from seaduct.localize.pair.likelihood import PING_COLUMNS, Sea
+from seaduct.localize.pair.likelihood import CORRELATION_1, PING_COLUMNS, Sea
 from seaduct.scenarios import Distribution, Scenario
 from seaduct.scenarios.extremes import bottom_extremes
 from seaduct.scenarios.pair import folded, roughness
@@ -84,8 +85,8 @@ class Model:
 
     def pings(self, measured: Floats) -> Floats:
         """Rows of the three delays and two depths, with the scenario's errors beside them."""
-        pings = np.empty((len(measured), PING_COLUMNS))
-        pings[:, :5], pings[:, 5:] = measured, self.errors
+        pings = np.zeros((len(measured), PING_COLUMNS))
+        pings[:, :5], pings[:, 5:CORRELATION_1] = measured, self.errors
         return pings
 
     @property
@@ -117,7 +118,22 @@ class Model:
     @cached_property
     def sea(self) -> Sea:
         """The water for the posterior's kernels."""
-        columns = [self.column(self.deepest, mode) for mode in range(len(self.modes))]
+        return self._sea(self.deepest)
+
+    @cached_property
+    def bottomless_sea(self) -> Sea:
+        """The water continued far below the seabed, for linear errors and for Newton's steps."""
+        return self._sea(min(4 * self.deepest, MAX_DEPTH))
+
+    @cached_property
+    def usual_source(self) -> tuple[float, float, float]:
+        """The prior's typical slant range, and the mean and deviation of its depth (m)."""
+        depths = self.source.depth.quantile(_PROBABILITIES).clip(0, self.deepest)
+        depth = float(depths.mean())
+        return math.hypot(mean(self.source.range), depth), depth, float(depths.std())
+
+    def _sea(self, bottom: float) -> Sea:
+        columns = [self.column(bottom, mode) for mode in range(len(self.modes))]
         starts = np.cumsum([0, *map(len, columns)], dtype=np.int64)
         return Sea(np.concatenate(columns), starts, self.roughness)
 

@@ -1,106 +1,33 @@
 """Picked delays: read from a table or a dataset, screened, and sorted into stations."""
 
-import os
-from collections.abc import Mapping
 from dataclasses import dataclass
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from seaduct.acoustics import InputError
 from seaduct.acoustics.checks import Floats
-from seaduct.generate import open_dataset
+from seaduct.localize.columns import Columns
 from seaduct.localize.pair import fixes, series
 from seaduct.localize.pair.likelihood import (
+    CORRELATION_1,
     DEPTH_1,
     DEPTH_2,
+    ECHO_SCATTER,
     ERROR_1R1,
     ERROR_DEPTH,
     TAU_21,
 )
 from seaduct.localize.pair.model import LEAST_ERROR, Model
 from seaduct.scenarios.pair import DELAYS
-from seaduct.scenarios.readers import read_table
-from seaduct.scenarios.readers.times import Times, to_times
-
-if TYPE_CHECKING:
-    import pandas as pd
-    import xarray as xr
-
-PicksLike: TypeAlias = "str | os.PathLike[str] | Mapping[str, Any] | pd.DataFrame | xr.Dataset"
+from seaduct.scenarios.readers.times import Times
 
 MEASURED = (*DELAYS, "depth_1", "depth_2")
 MAX_STATION = 100_000
-_UNITS = {
-    "tau": {
-        "": 1,
-        "s": 1,
-        "sec": 1,
-        "seconds": 1,
-        "ms": 1e-3,
-        "msec": 1e-3,
-        "µs": 1e-6,
-        "us": 1e-6,
-    },
-    "depth": {"": 1, "m": 1, "metres": 1, "meters": 1, "ft": 0.3048},
-}
+# A pick's own statuses that leave it in use.
+USED = ("", "ok", "corrected", "one surface echo", "no surface echo")
 _MARGIN = 6.0  # standard deviations by which a pick may pass what is possible
-
-
-class Columns:
-    """Named columns, of a text table or of anything that gives an array for a name."""
-
-    def __init__(self, source: PicksLike) -> None:
-        self.table = None
-        self.arrays: Any = {}
-        if not isinstance(source, str | os.PathLike):
-            self.name, self.arrays = "the table", source
-        elif Path(source).is_dir() or "://" in str(source):
-            self.name, self.arrays = str(source), open_dataset(source)
-        else:
-            self.name, self.table = str(source), read_table(source)
-
-    def __contains__(self, name: str) -> bool:
-        return name in (self.arrays if self.table is None else self.table)
-
-    def require(self, *names: str) -> None:
-        """Raise one error that lists the columns that are missing."""
-        if self.table is not None:
-            self.table.require(*names)
-        elif missing := [name for name in names if name not in self]:
-            raise InputError(f"{self.name} has no column {', '.join(missing)}")
-
-    def numbers(self, name: str) -> Floats:
-        """A column as floats. A delay or a depth is in seconds or metres, whatever its header."""
-        if self.table is None:
-            try:
-                return np.array(self.arrays[name], dtype=float, ndmin=1)
-            except (TypeError, ValueError):
-                raise InputError(f"{name} in {self.name} must hold numbers") from None
-        unit, units = self.table.unit(name).lower(), _UNITS.get(name.partition("_")[0])
-        if units and unit not in units:
-            raise InputError(
-                f"{self.name}: {name} is in {unit!r}; use {', '.join(list(units)[1:])}"
-            )
-        return self.table.numbers(name) * (units[unit] if units else 1)
-
-    def labels(self, name: str) -> NDArray[Any]:
-        """A column as it was typed or stored."""
-        return np.array(self.arrays[name], ndmin=1) if self.table is None else self.table.text(name)
-
-    def times(self) -> Times:
-        """The column `time`, in UTC."""
-        if self.table is not None:
-            return self.table.times("time")
-        import pandas as pd
-
-        values = self.labels("time")
-        if values.dtype.kind == "M":
-            return values.astype("datetime64[ns]")
-        cells = np.where(pd.isna(values), "", values.astype(str)).astype(object)
-        return to_times(cells, lambda row: f"{self.name}, row {row}")
 
 
 @dataclass(frozen=True)
@@ -133,20 +60,20 @@ def read(model: Model, columns: Columns) -> Picks:
     absent = set() if any(name in columns for name in echoes) else echoes
     columns.require("time", *(name for name in MEASURED if name not in absent))
     time = columns.times()
+    faulty = np.zeros(time.shape, bool)
     measured = [
-        np.full(time.shape, np.nan) if name in absent else columns.numbers(name)
+        np.full(time.shape, np.nan) if name in absent else columns.numbers(name, faulty)
         for name in MEASURED
     ]
     if any(values.shape != time.shape or values.ndim != 1 for values in measured):
         raise InputError(f"the columns of {columns.name} must be flat and of one length")
     pings = model.pings(np.column_stack(measured))
-    for at, name in enumerate((f"{delay}_error" for delay in DELAYS), ERROR_1R1):
-        if name in columns:
-            errors = columns.numbers(name)
-            if ((errors < 0) | (errors > 0.05)).any():
-                raise InputError(f"{name} in {columns.name} must be from 0 to 0.05 s")
-            pings[:, at] = np.where(np.isnan(errors), pings[:, at], errors.clip(LEAST_ERROR))
+    _own_errors(columns, pings, faulty)
     status = _screen(model, pings)
+    status[faulty] = fixes.UNREADABLE
+    for row, own in enumerate(columns.words("status")):
+        if own.casefold() not in USED:
+            status[row] = fixes.LEFT_OUT + own
     mistyped = int((status == fixes.MILLISECONDS).sum())
     if mistyped >= max(5, 0.9 * len(status)):
         raise InputError(
@@ -154,6 +81,22 @@ def read(model: Model, columns: Columns) -> Picks:
             "divide them by 1,000, or write the unit in the header, as in tau_21 (ms)"
         )
     return Picks(time, pings, status)
+
+
+def _own_errors(columns: Columns, pings: Floats, faulty: NDArray[np.bool_]) -> None:
+    """Put in `pings` what the picks say of their errors. An empty cell leaves what is there."""
+    limits = {f"{name}_error": (ERROR_1R1 + at, 0.0, 0.05, " s") for at, name in enumerate(DELAYS)}
+    limits |= {f"correlation_{at + 1}": (CORRELATION_1 + at, -1.0, 1.0, "") for at in range(2)}
+    limits["echo_scatter"] = ECHO_SCATTER, 0.0, 0.05, " s"
+    for name, (at, low, high, unit) in limits.items():
+        if name in columns:
+            values = columns.numbers(name, faulty)
+            if ((values < low) | (values > high)).any():
+                raise InputError(f"{name} in {columns.name} must be from {low:g} to {high:g}{unit}")
+            pings[:, at] = np.where(np.isnan(values), pings[:, at], values)
+    pings[:, ERROR_1R1:ERROR_DEPTH] = pings[:, ERROR_1R1:ERROR_DEPTH].clip(LEAST_ERROR)
+    both = pings[:, CORRELATION_1:ECHO_SCATTER]  # two independent echoes allow ρ₁² + ρ₂² < 1
+    both /= np.maximum(np.hypot(*both.T) / 0.999, 1)[:, None]
 
 
 def _screen(model: Model, pings: Floats) -> NDArray[np.object_]:
@@ -172,7 +115,8 @@ def _screen(model: Model, pings: Floats) -> NDArray[np.object_]:
         else:
             apart = np.full(len(pings), model.pair.cable.support[1])  # type: ignore[union-attr]
         paths = np.column_stack([2 * depths[:, 0], apart, 2 * depths[:, 1]])
-        noise = _MARGIN * (pings[:, ERROR_1R1:ERROR_DEPTH] + 2 * model.roughness / slowest)
+        waves = np.maximum(2 * model.roughness / slowest, pings[:, [ECHO_SCATTER]])
+        noise = _MARGIN * (pings[:, ERROR_1R1:ERROR_DEPTH] + waves)
         most = (paths + 2 * slack[:, None]) / slowest + noise
         echo = np.arange(3) != TAU_21
         least = np.where(echo, -noise, -most)
@@ -219,6 +163,7 @@ def with_estimated_errors(picks: Picks, groups: list[Station]) -> Picks:
     pings = picks.pings.copy()
     for station in groups:
         rows = station.rows
+        pings[rows, CORRELATION_1:] = 0
         for delay in range(3) if rows.size else ():
             stated = float(np.median(pings[rows, ERROR_1R1 + delay]))
             pings[rows, ERROR_1R1 + delay] = series.scatter(

@@ -16,6 +16,7 @@ from seaduct.localize.pair.ladder import bearing_posterior, posterior
 from seaduct.localize.pair.likelihood import (
     DEPTH_1,
     DEPTH_2,
+    ECHO_SCATTER,
     ERROR_1R1,
     ERROR_2R2,
     ERROR_21,
@@ -40,7 +41,7 @@ _OUTSIDE = 11.0  # χ² that a source outside the limits may gain: one true fix 
 _NEARER = 0.9  # the probability under the least range at which the estimate goes there too
 _OUTLIER = 16.0  # χ² of a ping in a station: one good ping in 3,000 has more
 _MAX_SCALE = 10.0  # how many times the stated errors a station's scatter may be
-_ONE_ECHO_SPAN = 2.0  # one echo gives a range only if the interval's ends are within this ratio
+ONE_ECHO_SPAN = 2.0  # one echo gives a range only if the interval's ends are within this ratio
 
 
 @cache
@@ -127,7 +128,7 @@ class _Solver:
             return fixes.NO_FIT
         if echoes == 1:
             _, low, high = summary(self.quantiles)[RANGE]
-            return OK if high < _ONE_ECHO_SPAN * low else fixes.ONE_ECHO
+            return OK if high < ONE_ECHO_SPAN * low else fixes.ONE_ECHO
         return OK if echoes else fixes.NO_ECHO
 
     def ping(self, ping: Floats) -> str:
@@ -206,7 +207,7 @@ class _Solver:
                 slant = self._slant()
         for last in False, False, False, False, True:
             scaled, misfits = pings.copy(), np.zeros(len(pings) + 1)
-            scaled[:, [ERROR_1R1, ERROR_2R2, ERROR_DEPTH]] *= scale
+            scaled[:, [ERROR_1R1, ERROR_2R2, ERROR_DEPTH, ECHO_SCATTER]] *= scale
             sea = self.sea._replace(roughness=self.sea.roughness * scale)
             group = self._group(seconds, scaled, middle)._replace(slant=slant)
             group = group._replace(outlier=math.inf) if last else group

@@ -1,0 +1,159 @@
+"""The accuracy and speed of `track`, for docs/tracking.md.
+
+    python benchmarks/track_accuracy.py [FOLDER [RANGES.csv ...]]
+
+It tracks simulated ships over the chart of `savex`. FOLDER holds an independently simulated cruise,
+as scenario.toml and truth.csv; each RANGES.csv is what `match` or `range` made of that cruise.
+"""
+
+import logging
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from scipy.signal import lfilter
+
+from seaduct.localize import track
+from seaduct.localize.tracking.ellipses import ELLIPSE, reach
+from seaduct.scenarios import load
+from seaduct.scenarios.plane import Plane, azimuth_of, toward
+
+START = np.datetime64("2015-05-25T22:00:00")
+STEP = 30
+
+
+def voyage(scenario, rng, count=140, sharp=False):
+    """True ranges of a ship that stays 0.7–9 km from both arrays, and curves or turns sharply."""
+    places = list(scenario.moorings.values())
+    plane = Plane(*places[0])
+    arrays = plane.place(*np.transpose(places))
+    while True:
+        if sharp:
+            turns = rng.normal(0, 70, count) * (rng.random(count) < 1 / 30)
+        else:
+            turns = lfilter([0.6], [1, -0.95], rng.standard_normal(count))
+        steps = STEP * rng.uniform(1.5, 5) * toward(rng.uniform(0, 360) + turns.cumsum())
+        path = arrays.mean() + rng.uniform(-7000, 7000, 2) @ [1, 1j] + steps.cumsum()
+        offsets = path - arrays[:, None]
+        if np.abs(offsets).min() > 700 and np.abs(offsets).max() < 8900:
+            break
+    north, east = plane.degrees(path)
+    parts = []
+    for at, name in enumerate(scenario.moorings):
+        offset = Plane(*places[at]).place(north, east)
+        flat = [
+            scenario.path({"array.mooring": at, "source.range": r, "source.bearing": b}).flat_range
+            for r, b in zip(np.abs(offset), azimuth_of(offset), strict=True)
+        ]
+        known = {"time": START + STEP * np.arange(count), "array": name, "range": np.abs(offset)}
+        parts.append(
+            pd.DataFrame(known | {"flat_range": flat, "latitude": north, "longitude": east})
+        )
+    return pd.concat(parts, ignore_index=True)
+
+
+def measured(truth, rng, error, outliers=0.0, stated=True):
+    """Flat ranges with an RMS relative error: half its variance is new, and half lasts minutes."""
+    errors = rng.standard_normal(len(truth)) * 0.5**0.5 + rng.normal(0, 0.3)
+    for rows in truth.groupby("array").indices.values():
+        keep = np.exp(-STEP / rng.uniform(100, 900))
+        slow = lfilter([(1 - keep**2) ** 0.5], [1, -keep], rng.standard_normal(len(rows) + 200))
+        errors[rows] += 0.55 * slow[200:] + rng.normal(0, 0.33)
+    flat = truth["flat_range"].to_numpy() * (1 + error * errors)
+    flat = np.where(rng.random(len(flat)) < outliers, rng.uniform(1000, 9000, len(flat)), flat)
+    ranges = truth[["time", "array"]].assign(flat_range=flat)
+    spread = 1.96 * error * flat
+    return (
+        ranges.assign(flat_range_low=flat - spread, flat_range_high=flat + spread)
+        if stated
+        else ranges
+    )
+
+
+def misses(scenario, truth, ranges, told=True, **options):
+    """For each time: metres from the truth, whether the ellipse holds it, and the like."""
+    true = truth.drop_duplicates("time")
+    plane = Plane(true["latitude"], true["longitude"])
+    near = (true["latitude"].iloc[0], true["longitude"].iloc[0]) if told else None
+    found = track(scenario, ranges, near=near, **options)
+    offset = plane.place(found["latitude"], found["longitude"])
+    image = plane.place(found["mirror_latitude"], found["mirror_longitude"])
+    held = reach(found[list(ELLIPSE)].to_numpy().T, offset) <= 1
+    held |= reach(found[[f"mirror_{name}" for name in ELLIPSE]].to_numpy().T, image) <= 1
+    return pd.DataFrame(
+        {"miss": np.abs(offset), "held": held, "size": found["ellipse_major"]}
+    ).assign(decided=found["status"] == "ok", nearer=np.fmin(np.abs(offset), np.abs(image)))
+
+
+def summary(frames):
+    every = pd.concat(frames)
+    wrong = every["decided"] & (every["miss"] > np.maximum(3 * every["size"], 500))
+    return {
+        "fixed %": 100 * every["miss"].notna().mean(),
+        "mean m": every["miss"].mean(),
+        "median m": every["miss"].median(),
+        "nearer image m": every["nearer"].mean(),
+        "held %": 100 * every["held"][every["miss"].notna()].mean(),
+        "major m": every["size"].median(),
+        "decided %": 100 * every["decided"].mean(),
+        "sure and wrong %": 100 * wrong.mean(),
+    }
+
+
+def simulated(ships=16):
+    scenario, rng, rows = load("savex"), np.random.default_rng(0), {}
+    truths = [voyage(scenario, rng, sharp=ship % 2) for ship in range(ships)]
+    for name, error, options, told in (
+        ("0.3%", 0.003, {}, True),
+        ("1%", 0.01, {}, True),
+        ("1%, none stated", 0.01, {"stated": False}, True),
+        ("1%, a fifth wild", 0.01, {"outliers": 0.2}, True),
+        ("0.3%, no --near", 0.003, {}, False),
+    ):
+        rows[name] = summary(
+            misses(scenario, truth, measured(truth, rng, error, **options), told)
+            for truth in truths
+        )
+    return rows
+
+
+def cruise(folder, files):
+    scenario, truth = load(folder / "scenario.toml"), pd.read_csv(folder / "truth.csv")
+    rng, rows = np.random.default_rng(0), {}
+    for error in 0.003, 0.01:
+        rows[f"truth ± {error:.1%}"] = summary(
+            misses(scenario, truth, measured(truth, rng, error)) for _ in range(6)
+        )
+    for file in files:
+        for method in "chart", "circles":
+            for smooth in True, False:
+                name = f"{Path(file).stem}, {method}, {'smoothed' if smooth else 'alone'}"
+                rows[name] = summary([misses(scenario, truth, file, method=method, smooth=smooth)])
+    return rows
+
+
+def speed():
+    """Seconds of CPU for a ship that circles both arrays, so that it often crosses their line."""
+    scenario = load("savex", {"ocean.bottom": 100})
+    places = np.transpose(list(scenario.moorings.values()))
+    arrays = Plane(*places[:, 0]).place(*places)
+    for hours in 1, 1, 10, 24:
+        seconds = np.arange(0, 3600 * hours, 10)
+        ranges = np.abs(arrays.mean() + 5000 * np.exp(1j * seconds / 1500) - arrays[:, None])
+        ranges *= 1 + 0.005 * np.random.default_rng(0).standard_normal(ranges.shape)
+        tables = [
+            {"time": START + seconds, "array": [name] * len(seconds), "range": values}
+            for name, values in zip(scenario.moorings, ranges, strict=True)
+        ]
+        start = time.process_time()
+        track(scenario, tables)
+        print(f"{hours} h, {ranges.size:,} ranges: {time.process_time() - start:.2f} s")
+
+
+if __name__ == "__main__":
+    logging.disable(logging.WARNING)
+    results = cruise(Path(sys.argv[1]), sys.argv[2:]) if sys.argv[1:] else {}
+    print(pd.DataFrame(results | simulated()).T.round(1).to_string())
+    speed()

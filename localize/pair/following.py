@@ -1,0 +1,181 @@
+"""Follow one source: choose its sides, fit its path, and give each ping's place on it."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from seaduct.acoustics.checks import Complexes, Floats
+from seaduct.localize.pair.dive import DOWN, TOW, Dive, Heard
+from seaduct.localize.pair.fixes import Z_95, interval
+from seaduct.localize.pair.likelihood import DEPTH_1
+from seaduct.localize.pair.model import Model
+from seaduct.localize.tracking.banded import Indices
+from seaduct.localize.tracking.ellipses import covariances, ellipses
+from seaduct.localize.tracking.mirrors import Guide, choose, running_median, thinned
+from seaduct.localize.tracking.smoother import Scales
+
+WHALE_SPEED = 1.5  # m/s
+FEWEST = 4  # pings that make a path
+_STILL = 0.01  # m/s
+_SPACING, _COARSE = 10.0, 20.0  # s between knots: in the path, and in the search for its sides
+_SEARCH_STEP = 5.0  # s between the pings of that search
+_BLIND = 90.0  # s of silence in which a source may change sides
+_UNSURE = 0.975  # the probability under which the intervals hold the other side's path too
+_GPS = 4.0  # m RMS on each axis, of the array's place
+_LOST = 60.0  # s each way in which over half of the pings must be on the path
+
+
+class Followed(NamedTuple):
+    """A source's path at each of its pings.
+
+    `values` is as in `Fixes`. `starboard` is the probability of that side, `ellipse` (3, ping) is
+    about the likelier one, and `front` is the front hydrophone's place. `outlier` marks pings that
+    are off the path, and `lost` those where no path fits. `scales` can start another fit.
+    """
+
+    values: Floats
+    starboard: Floats
+    ellipse: Floats
+    front: Complexes
+    outlier: NDArray[np.bool_]
+    lost: NDArray[np.bool_]
+    scales: Scales
+
+
+def first_scales() -> Scales:
+    """The scenario's errors and speeds, as they stand."""
+    return Scales(np.ones(3), np.ones(3), np.ones(4))
+
+
+def _guide(model: Model, heard: Heard, single: Floats) -> Guide:
+    """Both images of a running median through single-ping ranges, depths and bearings."""
+    seconds, (slant, depth, _) = heard.seconds, model.usual_source
+
+    def smooth(values: Floats, span: float, otherwise: float) -> Floats:
+        known = np.isfinite(values)
+        if not known.any():
+            return np.full(len(values), otherwise)
+        step = max(float(np.median(np.diff(seconds[known], prepend=seconds[0] - 1))), 0.05)
+        medians = running_median(values[known], max(int(span / step), 5))
+        return np.interp(seconds, seconds[known], medians)
+
+    slants = np.hypot(single[:, 0], single[:, 1])
+    sine = smooth(single[:, 1] / slants, 20, min(depth / slant, 0.5))
+    slants, rows = smooth(slants, 120, slant), thinned(seconds, _SEARCH_STEP)
+    distance, depths = (slants * np.sqrt(1 - sine**2))[rows], (slants * sine)[rows]
+    bearing = np.radians(smooth(single[:, 2], 20, 90.0)).clip(0.03, np.pi - 0.03)[rows]
+    turned = heard.array.ahead[rows] * np.exp(np.outer([1j, -1j], bearing))  # port, starboard
+    places = heard.array.place[rows] + distance * turned
+    slants = np.hypot(distance, depths - heard.pings[rows, DEPTH_1])
+    return Guide(
+        seconds[rows],
+        np.stack([places.real, places.imag, np.tile(depths, (2, 1))], axis=-1),
+        0.03 * slants + 1,
+        distance * np.sin(bearing) / slants,
+        np.diff(seconds[rows], prepend=seconds[0]) > _BLIND,
+    )
+
+
+def follow(
+    model: Model,
+    heard: Heard,
+    single: Floats,
+    may_rest: bool,
+    scales: Scales | None = None,
+    lean: float = 0.0,
+) -> Followed:
+    """The path through `FEWEST` or more pings, whose `single` fixes are (ping, quantity).
+
+    The source is let move as a whale does. If it `may_rest`, the scenario's lower speed is taken
+    where the evidence is for that. Given the `scales` of an earlier fit, this one does less work.
+    `lean` is the log of the prior odds that the source starts to starboard.
+    """
+    guide, search = _guide(model, heard, single), heard.take(thinned(heard.seconds, _SEARCH_STEP))
+    speed, quick = max(model.speed, WHALE_SPEED), scales is not None
+    scales = scales or first_scales()
+
+    def make(start: float = -math.inf, end: float = math.inf) -> Dive:
+        rows = np.flatnonzero((search.seconds >= start) & (search.seconds <= end))
+        assert scales
+        return Dive(model, search.take(rows), speed, _COARSE, scales)
+
+    def whole(sides: Indices) -> Dive:
+        assert scales
+        dive = Dive(model, heard, speed, _COARSE if quick else _SPACING, scales)
+        guide.solve(dive, sides)
+        for locally in (False,) if quick else (False, True, True):
+            dive.tune(locally)
+        return dive
+
+    sides, probability = choose(guide, make, lean)
+    if not quick:
+        rough = guide.solve(make(), sides)
+        for _ in range(3):
+            rough.tune()
+        scales = rough.scales
+        if may_rest and model.speed < speed:
+            speed = max(model.speed, _STILL)
+            if guide.solve(make(), choose(guide, make, lean)[0]).evidence() < rough.evidence():
+                speed = WHALE_SPEED
+        sides, probability = choose(guide, make, lean)
+    best = whole(sides)
+    values, starboard, ellipse = _summary(best)
+    probability = probability[guide.nearest(heard.seconds)]
+    if (unsure := probability < _UNSURE).any():
+        other = _summary(whole(1 - sides))[0]
+        values[unsure, :, 1] = np.minimum(values, other)[unsure, :, 1]
+        values[unsure, :, 2] = np.maximum(values, other)[unsure, :, 2]
+    return Followed(
+        values,
+        probability * starboard + (1 - probability) * (1 - starboard),
+        ellipse,
+        best.front(best.shared),
+        best.outliers(),
+        best.lost(heard.seconds, _LOST),
+        best.scales,
+    )
+
+
+def _summary(dive: Dive) -> tuple[Floats, Floats, Floats]:
+    """Estimates and intervals as in `Fixes`, the chance that it is to starboard, and ellipses."""
+    from scipy.special import ndtr
+
+    curves, array, system = dive.curves, dive.heard.array, dive.posterior()
+    basis, path = curves.basis(dive.seconds), dive.at(dive.seconds)
+    offset = path[:, :2] @ [1, 1j] - dive.front(dive.shared)
+    distance, depth = np.abs(offset).clip(1e-3), path[:, DOWN].clip(0, dive.model.deepest)
+
+    def spread(direction: Complexes) -> Floats:
+        """The deviation of the offset's part in a direction."""
+        shared = np.zeros((len(offset), curves.shared))
+        shared[:, TOW] = -(array.shift * direction.conj()).real
+        slopes = np.c_[direction.real, direction.imag][:, None]
+        return np.sqrt(system.covariance(curves.rows(basis, slopes, 0.0, shared)))
+
+    east, north, down = (curves.rows(basis, pick[None]) for pick in np.eye(3))
+    outward, depth_sd = spread(offset / distance), np.sqrt(system.covariance(down))
+    across = np.maximum(spread(1j * offset / distance) / distance, dive.heading_error)
+    bearing = -np.angle(offset / array.ahead)  # positive to starboard
+    farthest = np.maximum(dive.model.prior.limits[0, 1], 1.5 * distance)
+    values = np.stack(
+        [
+            _lopsided(distance, outward, farthest),
+            _lopsided(depth, depth_sd, dive.model.deepest),
+            interval(np.degrees(np.abs(bearing)), np.degrees(across), 180),
+        ],
+        axis=1,
+    )
+    ellipse = ellipses(covariances(system, east, north) + _GPS**2 * np.eye(2))
+    return values, ndtr(np.sin(bearing) / across), ellipse
+
+
+def _lopsided(estimate: Floats, sd: Floats, most: Floats | float) -> Floats:
+    """A length and its 95% interval. The delays are linear in 1 / length, so it reaches far out.
+
+    The near end is that of a normal in the length itself, which holds under the array.
+    """
+    shrink = (1 - Z_95 * sd / estimate.clip(1e-3)).clip(1e-6)
+    high = np.minimum(np.maximum(estimate / shrink, estimate + Z_95 * sd), most)
+    return np.stack([estimate, (estimate - Z_95 * sd).clip(0), high], axis=-1)

@@ -1,0 +1,80 @@
+"""Ranges to a ship from moored arrays, gathered from any number of tables."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from seaduct.acoustics import InputError
+from seaduct.acoustics.checks import Floats
+from seaduct.acoustics.request import MAX_RANGE
+from seaduct.localize.columns import Columns
+from seaduct.localize.pair.fixes import OK, Z_95
+from seaduct.localize.tracking.banded import Indices
+from seaduct.scenarios.fields import hint
+from seaduct.scenarios.readers.times import Times
+
+LEAST_ERROR = 2e-4  # of a range
+
+
+class Ranges(NamedTuple):
+    """A row for each measurement: its time, the number of its mooring, and its value (m).
+
+    `flat` tells a flat range from a true one, and `error` is the stated RMS error over the value.
+    A value that is missing or was rejected is NaN, and so is an error that wasn't stated.
+    """
+
+    time: Times
+    array: Indices
+    value: Floats
+    flat: NDArray[np.bool_]
+    error: Floats
+
+    def take(self, rows: Indices | NDArray[np.bool_]) -> "Ranges":
+        """Some of the rows."""
+        return Ranges(*(column[rows] for column in self))  # type: ignore[arg-type]
+
+
+def read(tables: Sequence[Columns], moorings: Sequence[str], flat: bool) -> Ranges:
+    """The rows that have a time, in its order and without repeats.
+
+    Each has its `flat_range` if `flat`, or else its `range`; or the other where that is missing.
+    """
+    parts = [_read(table, moorings, flat) for table in tables]
+    ranges = Ranges(*map(np.concatenate, zip(*parts, strict=True)))
+    ranges = ranges.take(~np.isnat(ranges.time))
+    keys = np.c_[ranges.time.view(np.int64), ranges.array, ranges.value.view(np.int64)]
+    return ranges.take(np.unique(keys, axis=0, return_index=True)[1])
+
+
+def _read(table: Columns, moorings: Sequence[str], flat: bool) -> Ranges:
+    table.require("time", "array", *(() if "flat_range" in table else ("range",)))
+    time = table.times()
+    value, error = np.full((2, len(time)), np.nan)
+    is_flat = np.zeros(len(time), bool)
+    for name in ("flat_range", "range") if flat else ("range", "flat_range"):
+        found, low, high = (
+            table.numbers(name + end, np.zeros(len(time), bool))
+            if name + end in table
+            else np.full(len(time), np.nan)
+            for end in ("", "_low", "_high")
+        )
+        rows = np.isnan(value) & (found > 0) & (found <= MAX_RANGE)
+        value[rows], is_flat[rows] = found[rows], flat and name == "flat_range"
+        error[rows] = (high - low)[rows] / (2 * Z_95 * found[rows])
+    value[[status.casefold() not in ("", OK) for status in table.words("status")]] = np.nan
+
+    numbers = {name.casefold(): at for at, name in enumerate(moorings)}
+    numbers |= {name: at for at, name in enumerate(moorings)}
+    names = table.words("array")
+    array = np.array([numbers.get(name, numbers.get(name.casefold(), -1)) for name in names], int)
+    for name in names[(array < 0) & np.isfinite(value)]:
+        if not name:
+            raise InputError(f"{table.name} has a range with no array; name its mooring")
+        raise InputError(
+            f"{table.name}: the array {name!r} is not in array.moorings; "
+            + hint(name, list(moorings))
+        )
+    stated = np.where((error >= 0) & (error < np.inf), error.clip(LEAST_ERROR), np.nan)
+    return Ranges(time, array, value, is_flat, stated)
