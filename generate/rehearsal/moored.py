@@ -16,7 +16,7 @@ import numpy as np
 from seaduct.acoustics import InputError, Ocean, green_values
 from seaduct.acoustics.checks import Complexes, Floats
 from seaduct.generate.noise import surface_mixing
-from seaduct.generate.rehearsal.noise import Noise, Samples, band_shape
+from seaduct.generate.rehearsal.noise import Noise, Samples
 from seaduct.generate.rehearsal.radiated import Radiated, band_edges
 from seaduct.generate.rehearsal.ships import Course, Site
 from seaduct.scenarios.floor import Path
@@ -193,23 +193,26 @@ class MooredCruise:
         field = self._field(mooring, ship, self.duration / 2 + np.arange(-1.0, 2), frequency)
         return float((abs(field) ** 2 * ship.noise.density(frequency)[:, None, None]).mean())
 
+    def _mixing(self, mooring: int, frequency: Floats) -> Complexes:
+        """What correlates surface noise along the array, as far up as the ship's sound goes."""
+        matrices = np.tile(np.eye(self.depths.size, dtype=complex), (frequency.size, 1, 1))
+        band = frequency < self.edges[3]
+        matrices[band] = surface_mixing(self._level(mooring), frequency[band], self.depths)
+        return matrices
+
     def audio(self, mooring: int) -> Iterator[Samples]:
         """A stretch at a time, as (sample, element) in parts of full scale."""
         density, values = self._density(mooring), self.site.values
         gain = _LOUDNESS / math.sqrt(density * (self.edges[2] - self.edges[1]))
         floor = density * 10 ** (-values.get("signal.snr", math.inf) / 10)
-        mixing = None
-        if self.scenario.signal.noise == "surface":
-            mixing = partial(surface_mixing, self._level(mooring), depth=self.depths)
-        edges = 0.0, self.edges[0], self.edges[3], min(1.5 * self.edges[3], self.rate / 2)
         noise = Noise(
             self.seed,
             f"sea {mooring}",
             self.rate,
             self.rate // 2,
-            lambda frequency: floor * band_shape(frequency, edges) ** 2,
+            partial(np.full_like, fill_value=floor),
             self.depths.size,
-            mixing,
+            partial(self._mixing, mooring) if self.scenario.signal.noise == "surface" else None,
         )
 
         # The first stretch starts early, so that the sound is already there at the start.

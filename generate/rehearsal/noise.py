@@ -58,11 +58,6 @@ class Noise:
         return np.concatenate(halves, axis=1)[:, skip : skip + count]
 
 
-def band_shape(frequency: Floats, edges: tuple[float, float, float, float]) -> Floats:
-    """An amplitude that is 1 between the inner two `edges`, and eases to 0 at the outer two."""
-    return np.asarray(np.sin(np.pi / 2 * np.interp(frequency, edges, [0, 1, 1, 0])) ** 2)
-
-
 def wander(rng: np.random.Generator, seconds: Floats, period: float) -> Floats:
     """A smooth random curve of unit RMS over `seconds`, which swings in about `period`."""
     waves = 12

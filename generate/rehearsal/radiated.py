@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from seaduct.acoustics.checks import Floats
-from seaduct.generate.rehearsal.noise import Noise, band_shape
+from seaduct.generate.rehearsal.noise import Noise
 from seaduct.generate.spectra import TONAL_EXCESS
 from seaduct.scenarios.schema import SourceTable
 from seaduct.scenarios.streams import generator
@@ -31,7 +31,8 @@ class Radiated:
 
         def density(frequency: Floats) -> Floats:
             tilted = 10 ** (is_ship * slope / 10 * np.log2(frequency / middle))
-            return np.asarray(tilted * band_shape(frequency, edges) ** 2)
+            eased = np.sin(np.pi / 2 * np.interp(frequency, edges, [0, 1, 1, 0])) ** 4
+            return np.asarray(tilted * eased)
 
         self.density = density
         self._rate = 2 ** math.ceil(math.log2(_OVERSAMPLING * edges[3]))
