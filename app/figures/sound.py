@@ -1,7 +1,7 @@
 """What a recording holds: its spectrogram, and its spectral probability density."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import matplotlib.dates as dates
@@ -20,7 +20,8 @@ from seaduct.scenarios.readers.times import SECOND
 RecordingLike = Recording | FilePath | Iterable[FilePath]
 
 _PERCENTILES = {95: ":", 50: "-", 5: ":"}
-_SPAN = 60.0  # dB; the most that a spectrogram's colours cover
+_ROLLED_OFF = 30.0  # dB under the loud part of the spectrum, where a default band ends
+_SPAN = 50.0  # dB; the most that a spectrogram's colours cover
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,11 @@ class _Heard:
     gain: float
     unit: str
     title: str
+
+
+def _within(levels: Levels, bins: slice) -> Levels:
+    parts = {name: getattr(levels, name)[bins] for name in ("frequency", "counts", "mean")}
+    return replace(levels, spectrogram=levels.spectrogram[:, bins], **parts)
 
 
 def _heard(
@@ -50,6 +56,9 @@ def _heard(
     more = len(recording.paths) - 1
     title = plain(Path(recording.paths[0]).name) + f" and {more:,} more" * bool(more)
     levels = spectral_levels(recording, channel, band, resolution)
+    if band is None:
+        loud = np.flatnonzero(levels.mean > np.quantile(levels.mean, 0.9) - _ROLLED_OFF)
+        levels = _within(levels, slice(max(loud[0] - 1, 0), loud[-1] + 2))
     return _Heard(recording, levels, gain, unit, f"{title}, channel {channel}")
 
 
@@ -63,13 +72,14 @@ def plot_spectrogram(
 ) -> Figure:
     """One channel's level against time and frequency. Gaps between files are white.
 
-    `channel`, `band` and `resolution` are as for `spectral_levels`. `full_scale` is the pressure
-    that a sample of 1 stands for, in dB re 1 µPa.
+    `channel`, `band` and `resolution` are as for `spectral_levels`. With no band, the ends that a
+    filter has rolled off are left out. `full_scale` is the pressure that a sample of 1 stands for,
+    in dB re 1 µPa.
     """
     heard = _heard(recording, out, channel, band, resolution, full_scale)
     levels, dated = heard.levels, heard.recording.dated
     image = levels.spectrogram.T + heard.gain
-    low, high = np.nanpercentile(image, [3, 99.8])
+    low, high = np.nanpercentile(image, [10, 99.8])
     times = dates.date2num(levels.times) if dated else (levels.times - levels.times[0]) / SECOND
     half = (levels.frequency[1] - levels.frequency[0]) / 2
 
@@ -134,7 +144,7 @@ def plot_spd(
     axes.set(title=heard.title, xlabel="Frequency (Hz)", ylabel=heard.unit)
     axes.set(ylim=(bottom + heard.gain, top + heard.gain))
     if band is None:
-        axes.set(xscale="log", xlim=(frequency[min(2, frequency.size - 2)], frequency[-1]))
+        axes.set(xscale="log", xlim=(frequency[0], frequency[-1]))
         axes.xaxis.set_major_formatter(EngFormatter(sep=""))
     figure.legend(loc="outside lower center", ncols=3)
     return finish(figure, out, heard.recording.paths)

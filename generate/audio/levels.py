@@ -19,7 +19,7 @@ LEVEL_STEP = 0.5
 """The width of a class of level, in dB."""
 _LEVELS = np.arange(-260, 160 + LEVEL_STEP, LEVEL_STEP)
 _COLUMNS = 900
-_ROWS = 500, 4096  # frequencies by default: in a band that was asked for, and up to half the rate
+_ROWS = 500, 2048  # frequencies by default: in a band that was asked for, and up to half the rate
 _BLOCK = 2**21  # values read at a time
 
 

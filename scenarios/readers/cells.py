@@ -12,7 +12,7 @@ FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 _SPACERS = "[ '’\u00a0\u202f\u2009]"
 _SIGN = "[-+−]?"
-_PLAIN = rf"{_SIGN}(?:\d+[.,]?\d*|[.,]\d+)(?:[eEdD][-+]?\d+)?"
+_PLAIN = rf"{_SIGN}(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eEdD][-+]?\d+)?"
 _GROUPED = {
     ".": re.compile(rf"{_SIGN}[1-9]\d{{0,2}}(?:(?:,|{_SPACERS})\d{{3}})+(?:\.\d*)?"),
     ",": re.compile(rf"{_SIGN}[1-9]\d{{0,2}}(?:(?:\.|{_SPACERS})\d{{3}})+(?:,\d*)?"),

@@ -14,6 +14,7 @@ HEAD, TAIL = 400_000, 20_000
 MAX_LINE = 20_000
 
 COMMENT = re.compile(r"[ \t]*(?:#(?!N/A|[A-Z/0]+[!?])|%|//|!)")
+_QUOTED = re.compile(r'(?<![^,;\t\n])"[^"]{0,1000}"(?![^,;\t\n])')
 _WORD = re.compile(r"(?!inf)[^\W\d]{3}", re.IGNORECASE)
 _TWO_NUMBERS = re.compile(r"[-+\d.]*\d\s+[-+.]?\d[-+\d.eE\s]*")
 _UNIT = re.compile(
@@ -193,6 +194,11 @@ def _decimal(cells: list[str], separator: str) -> str | None:
     return "." if separator == "," else None
 
 
+def _lines(text: str) -> list[str]:
+    """The lines, with a space for each line break inside a quoted cell."""
+    return _QUOTED.sub(lambda cell: cell[0].replace("\n", " "), text).split("\n")
+
+
 def header_only(text: str) -> Layout | None:
     """The layout of a text that is one line of names, or else None."""
     lines = [line for line in text[:HEAD].split("\n") if re.search(r"\w", line)]
@@ -207,8 +213,8 @@ def header_only(text: str) -> Layout | None:
 
 def find_layout(text: str) -> Layout | None:
     """The layout of the table in `text`, or None if it has no row of numbers."""
-    head = text[:HEAD].split("\n")
-    rows = _rows(text[-TAIL:].split("\n")[len(text) > TAIL :]) or _rows(head[:200])
+    head = _lines(text[:HEAD])
+    rows = _rows(_lines(text[-TAIL:])[len(text) > TAIL :]) or _rows(head[:200])
     first = next((at for at, line in enumerate(head) if rows and rows.clean(line)), None)
     if rows is None or first is None:
         return None

@@ -3,6 +3,7 @@
 import difflib
 import io
 import re
+import textwrap
 import warnings
 from collections.abc import Sequence
 from functools import cached_property
@@ -21,6 +22,7 @@ from seaduct.scenarios.readers.times import Times, to_times
 if TYPE_CHECKING:
     import pandas as pd
 
+_LONGEST_LABEL = 200
 _NAME_AND_UNIT = re.compile(r"(.*?)\s*(?:(?:[(\[].*)?[(\[]([^)\]]*)[)\]].*|;(.*))?", re.DOTALL)
 _DATE_SPACE_TIME = re.compile(r'(?<!\S)(\d+[-/.]\w+[-/.]\d+) +(\d\d?:\d\d[^\s"]*)(?!\S)')
 
@@ -31,7 +33,7 @@ def _key(name: str) -> str:
 
 def name_and_unit(label: str) -> tuple[str, str]:
     """`Depth (m)` as `Depth` and `m`."""
-    match = _NAME_AND_UNIT.fullmatch(label.strip())
+    match = _NAME_AND_UNIT.fullmatch(label.strip()[:_LONGEST_LABEL])
     assert match
     return match[1], (match[2] or match[3] or "").strip()
 
@@ -95,7 +97,8 @@ class Table:
         if self.names:
             spare = {_key(name): name for name in self.names if _key(name) not in map(_key, names)}
             near = difflib.get_close_matches(_key(missing[0]), spare, 1, 0.75)
-            hint = f"is {spare[near[0]]!r} misspelt?" if near else f"it has {', '.join(self.names)}"
+            listed = textwrap.shorten(", ".join(self.names), 400, placeholder=" …")
+            hint = f"is {spare[near[0]][:40]!r} misspelt?" if near else f"it has {listed}"
         else:
             hint = self.no_header
         raise InputError(f"{self.source} has no column {', '.join(missing)}; {hint}")
@@ -123,7 +126,7 @@ class Table:
             if not np.isinf(values).any():
                 return values
         cells = self.text(at)
-        label = self.names[at] if at < len(self.names) else f"column {at + 1}"
+        label = self.names[at][:40] if at < len(self.names) else f"column {at + 1}"
         decimal = min(decimal_marks(cells), default=self._layout.decimal)
         values = np.empty(cells.size)
         for row, cell in enumerate(cells):
@@ -138,7 +141,7 @@ class Table:
                 ) from None
             if decimal is None and "," in cell:
                 raise InputError(
-                    f"{self.where(row)}: the comma in {cell!r} may mark decimals or thousands; "
+                    f"{self.where(row)}: the comma in {cell[:40]!r} may mark decimals or thousands; "
                     "write it with a decimal point"
                 )
         return values

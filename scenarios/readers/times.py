@@ -18,7 +18,8 @@ TimeLike = str | datetime.date | np.datetime64
 SECOND = np.timedelta64(10**9, "ns")
 
 _YEAR_LAST = r"^(\d{1,2})([-/.])(\d{1,2})\2(\d{4})(?!\d),?"
-_FULL_DATE = r"\d{4}[-/.]\d{1,2}[-/.]\d|^\d{8}T|(?=.*[A-Za-z]{3})(?=.*\d{4})"
+_FULL_DATE = r"\d{4}[-/.]\d{1,2}[-/.]\d|^\d{8}T|^(?=.*[A-Za-z]{3})(?=.*\d{4})"
+_LONGEST = 80
 _UNIX_SECONDS = r"\d{9,10}(?:\.\d*)?"
 
 
@@ -61,9 +62,9 @@ def to_time(value: TimeLike, name: str, zone: str | None = None) -> np.datetime6
 def to_times(cells: NDArray[Any], where: Callable[[int], str], day_first: bool = False) -> Times:
     """Dates with times as datetime64[ns], and gaps as NaT. A time without a zone is UTC.
 
-    Besides ISO 8601, this reads named months, Unix seconds, and dates with the year last where
-    the column shows whether the day or the month comes first, or `day_first` says so. `where`
-    names a row for messages.
+    Besides ISO 8601, this reads named months, Unix seconds or milliseconds, and dates with the
+    year last where the column shows whether the day or the month comes first, or `day_first` says
+    so. `where` names a row for messages.
     """
     import pandas as pd
 
@@ -79,8 +80,12 @@ def to_times(cells: NDArray[Any], where: Callable[[int], str], day_first: bool =
     rest = rest[~rest.isin(GAPS)]
     if rest.empty:
         return result
-    if rest.str.fullmatch(_UNIX_SECONDS).all():
+    if rest.str.fullmatch(_UNIX_SECONDS).all() and rest.to_numpy(float).max() < 8e9:
         result[rest.index] = np.rint(rest.to_numpy(float) * 1e6).astype("datetime64[us]")
+        return result
+
+    if rest.str.fullmatch(r"1\d{12}").all():
+        result[rest.index] = rest.to_numpy(np.int64).astype("datetime64[ms]")
         return result
 
     dates = rest.str.extract(_YEAR_LAST).dropna()
@@ -90,17 +95,17 @@ def to_times(cells: NDArray[Any], where: Callable[[int], str], day_first: bool =
         if not day_first and (second <= 12).all() and (first != second).any():
             row = int(dates.index[first != second][0])
             raise InputError(
-                f"{where(row)}: {cells[row]!r} may have the day or the month first; "
+                f"{where(row)}: {cells[row][:40]!r} may have the day or the month first; "
                 "write dates as year-month-day"
             )
         rest = rest.str.replace(_YEAR_LAST, r"\4-\3-\1" if day_first else r"\4-\1-\3", regex=True)
-    rest = rest.str.replace(r"\s*(?:UTC|GMT)\s*", "", regex=True)
-    rest = rest.where(rest.str.contains(_FULL_DATE))
+    rest = rest.str.replace(r" ?(?:UTC|GMT) ?", "", regex=True)
+    rest = rest.where(rest.str.contains(_FULL_DATE) & (rest.str.len() < _LONGEST))
     result[rest.index] = parse(rest, "ISO8601")
     rest = rest[np.isnat(result[rest.index])]
     result[rest.index] = parse(rest, "mixed")
     for row in rest.index[np.isnat(result[rest.index])]:
         raise InputError(
-            f"{where(row)}: {cells[row]!r} is not a date and time, such as 2015-06-06T14:30:00Z"
+            f"{where(row)}: {cells[row][:40]!r} is not a date and time, such as 2015-06-06T14:30:00Z"
         )
     return result

@@ -123,7 +123,7 @@ def gather(
         if not scales and (compact(unit) or quantity == "conductivity"):
             if "speed" in values:  # the rest only helps with cleaning
                 continue
-            raise InputError(f"{source}: {quantity} has the unknown unit {unit or 'none'!r}")
+            raise InputError(f"{source}: {quantity} has the unknown unit {unit[:40] or 'none'!r}")
         scale, offset = scales[0] if scales else (1, 0)
         column = numbers(at)
         column = np.where(np.isin(column, MISSING) | (np.abs(column) > 1e20), np.nan, column)

@@ -36,8 +36,8 @@ def _rows(body: str, width: int, source: str, first_line: int) -> Floats:
 
 def read_seabird(text: str, source: str) -> list[Samples]:
     """The primary sensors' columns, found by their descriptions."""
-    header, *body = re.split(r"(?im)^\s*\*END\*.*\n?", text, maxsplit=1)
-    labels = re.findall(r"(?im)^\s*#\s*name\s+\d+\s*=\s*([^:\n]*):?([^,\[\n]*)(.*)", header)
+    header, *body = re.split(r"(?im)^[ \t]*\*END\*.*\n?", text, maxsplit=1)
+    labels = re.findall(r"(?im)^[ \t]*#\s*name\s+\d+\s*=\s*([^:\n]*):?([^,\[\n]*)(.*)", header)
     if not labels or not body:
         raise UnsupportedError(
             f"{source} is not a whole converted Sea-Bird file; make a .cnv with SBE Data Processing"
@@ -45,7 +45,7 @@ def read_seabird(text: str, source: str) -> list[Samples]:
     if re.search(r"(?i)file_type\s*=\s*binary", header):
         raise UnsupportedError(f"{source} is a binary .cnv; convert it again with ASCII output")
     rows = _rows(body[0], len(labels), source, text.count("\n", 0, len(text) - len(body[0])) + 1)
-    flag = re.search(r"bad_flag\s*=\s*([-+]?\d[\d.]*(?:[eE][-+]?\d+)?)", header)
+    flag = re.search(r"bad_flag\s*=\s*([-+]?\d+(?:\.\d*)?(?:[eE][-+]?\d+)?)", header)
     rows[rows == (float(flag[1]) if flag else -9.99e-29)] = np.nan
 
     units = []

@@ -54,8 +54,8 @@ def _check_drop(samples: Samples) -> None:
 
 def read_sippican(text: str, source: str) -> list[Samples]:
     """Either layout: a line of column names, or a `Field` line for each column."""
-    fields = list(re.finditer(r"(?im)^\s*Field\d+\s*:\s*(.*)", text))
-    line = re.search(r"(?im)^\s*Depth *\(.*", text)
+    fields = list(re.finditer(r"(?im)^[ \t]*Field\d+\s*:\s*(.*)", text))
+    line = re.search(r"(?im)^[ \t]*Depth *\(.*", text)
     names, start = None, 0
     if fields:
         names, start = [field[1] for field in fields], fields[-1].end()

@@ -18,10 +18,11 @@ def _padding(depth: Floats) -> Mask:
     padding = depth > PADDED_TO
     if padding[-1]:
         steps = np.diff(depth)
+        widest = np.maximum.accumulate(steps)
         odd = np.flatnonzero(depth % 5 != 0)
         for row in range(max(8, odd[-1] + 1 if odd.size else 0), depth.size):
             after_odd = np.mean(depth[row - 8 : row] % 5 != 0) > 0.7
-            if steps[row - 1] > 5 * steps[: row - 1].max() or (after_odd and depth[row] % 10 == 0):
+            if steps[row - 1] > 5 * widest[row - 2] or (after_odd and depth[row] % 10 == 0):
                 padding[row:] = True
                 break
     return padding

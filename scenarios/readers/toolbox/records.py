@@ -9,9 +9,12 @@ from seaduct.acoustics.errors import InputError, UnsupportedError
 from seaduct.scenarios.readers.text import FilePath, read_text
 
 MAX_COUNT = 10_000_000
+_LARGEST = 1e100  # anything larger is no measurement, and would overflow as its unit changes
 
 _TOKEN = re.compile(r"""\s*(?:(['"‘’])(.*?)['"‘’]|([^\s,/!]*))\s*(,?)""")
-_NUMBER = re.compile(r"(?:(\d{1,6})\*)?([-+]?(?:\d+\.?\d*|\.\d+)(?:[ed][-+]?\d+)?)", re.IGNORECASE)
+_NUMBER = re.compile(
+    r"(?:(\d{1,6})\*)?([-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[ed][-+]?\d+)?)", re.IGNORECASE
+)
 
 
 def _tokens(line: str) -> tuple[list[str], bool]:
@@ -31,7 +34,11 @@ def _numbers(tokens: list[str]) -> list[float]:
         if token and not match:
             break
         value = float(match[2].lower().replace("d", "e")) if match else np.nan
+        if abs(value) > _LARGEST:
+            break
         values += [value] * (int(match[1] or 1) if match else 1)
+        if len(values) > MAX_COUNT:
+            raise UnsupportedError(f"a line repeats its values over {MAX_COUNT:,} times")
     return values
 
 

@@ -59,7 +59,8 @@ class Traffic:
 
 def _placed(mmsi: Integers, time: Times, north: Floats, east: Floats, own: set[int]) -> Traffic:
     """The reports that have a position: AIS sends 91° and 181° for none."""
-    keep = (np.abs(north) <= 90) & (np.abs(east) <= 360) & (east != 181) & (north + 1j * east != 0)
+    keep = (np.abs(north) <= 90) & (np.abs(east) <= 360) & (east != 181)
+    keep &= (north != 0) | (east != 0)
     return Traffic(mmsi[keep], time[keep], north[keep], east[keep], frozenset(own))
 
 
@@ -118,7 +119,7 @@ def traffic_in_table(table: Table) -> Traffic:
     if "type_of_mobile" in table:
         kinds = table.text("type_of_mobile")
         north[[kind.lower() in _NOT_VESSELS for kind in kinds]] = np.nan
-    north[mmsi // 10**7 == 99] = np.nan  # aids to navigation
+    north[(mmsi >= 992_010_000) & (mmsi < 997_760_000)] = np.nan  # aids to navigation: 99MIDxxxx
     traffic = _placed(mmsi, log_times(table), north, east, set())
     if not len(traffic) and np.isfinite(north).any():
         raise InputError(f"{table.source} has no possible position; are its columns swapped?")
@@ -129,7 +130,7 @@ def traffic_in(text: str, source: str, date: TimeLike | None) -> Traffic:
     """The reports in the text of a raw log or a table."""
     if ANY_SENTENCE.search(text):
         return _from_sentences(text, source, date)
-    return traffic_in_table(Table(text, source))
+    return traffic_in_table(Table(text, source, empty=True))
 
 
 def read_ais(path: FilePath | Iterable[FilePath], date: TimeLike | None = None) -> Traffic:

@@ -57,6 +57,8 @@ def _depths(table: Table, name: str) -> Floats:
     if scale is None:
         raise InputError(f"{table.source} has {name} in {table.unit(name)}; give metres or feet")
     depth = table.numbers(name) * scale
+    if np.isnan(depth).all():
+        raise InputError(f"{table.source} has no value of {name}")
     wrong = (depth < -_IN_AIR) | (depth > MAX_DEPTH)
     if wrong.any():
         where = table.where(int(wrong.argmax()))

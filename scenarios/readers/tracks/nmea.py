@@ -54,7 +54,7 @@ def _midnight(day: str, month: str, year: str) -> int | None:
         return None
     if len(year) == 2:
         year = ("19" if year >= "80" else "20") + year  # GPS time starts in 1980
-    if not 1980 <= int(year) < 2200:
+    if not 1980 <= int(year) < 2200 or len(day + month) > 4:
         raise ValueError(year)
     return (datetime.date(int(year), int(month), int(day)) - datetime.date(1970, 1, 1)).days * DAY
 

@@ -110,7 +110,9 @@ def _too_fast(time: Times, north: Floats, east: Floats) -> np.ndarray:
 def _cleaned(fixes: Fixes, source: str, max_gap: float | None) -> Track:
     """The fixes in order of time, less repeats, those at 0° N 0° E, and lone glitches."""
     time, north, east = fixes
-    rows = np.flatnonzero(~np.isnat(time) & np.isfinite(north + east) & (north + 1j * east != 0))
+    rows = np.flatnonzero(
+        ~np.isnat(time) & np.isfinite(north + east) & ((north != 0) | (east != 0))
+    )
     if not rows.size:
         raise InputError(f"{source} has no fix with a time and a position")
     rows = rows[np.argsort(time[rows], kind="stable")]
