@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from seaduct.acoustics import InputError
 from seaduct.generate.folder import Folder, Location
 from seaduct.generate.job import FORMAT_VERSION
-from seaduct.generate.manifest import METADATA, missing_chunks, sealed_attrs
+from seaduct.generate.manifest import METADATA, damage, sealed_attrs
 from seaduct.generate.store import UNFINISHED
 
 if TYPE_CHECKING:
@@ -32,11 +32,15 @@ def open_dataset(dataset: "Location | xarray.Dataset") -> "xarray.Dataset":
             raise InputError(f"{folder.name} is not a Zarr dataset")
     elif attrs["format_version"] > FORMAT_VERSION:
         raise InputError(f"{folder.name} has format {attrs['format_version']}; upgrade Seaduct")
-    elif damage := missing_chunks(folder):
-        raise InputError(f"{folder.name} is damaged: {damage}")
+    elif fault := damage(folder):
+        raise InputError(f"{folder.name} is damaged: {fault}")
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Failed to open Zarr store with consolidated metadata")
-        opened: xarray.Dataset = xarray.open_zarr(
-            folder.local or folder.name, chunks=None, decode_timedelta=False
-        )
+        try:
+            opened: xarray.Dataset = xarray.open_zarr(
+                folder.local or folder.name, chunks=None, decode_timedelta=False
+            )
+        except (ValueError, KeyError, TypeError) as error:
+            cause = str(error).partition("\n")[0][:200]
+            raise InputError(f"{folder.name} is damaged, or no xarray dataset: {cause}") from None
     return opened

@@ -7,6 +7,8 @@ dataset's own attributes, that group isn't carried into a copy or a part that a 
 import json
 from typing import Any
 
+import google_crc32c
+
 from seaduct.generate.folder import Folder
 
 METADATA = "zarr.json"
@@ -30,9 +32,26 @@ def sealed_attrs(folder: Folder) -> dict[str, Any] | None:
     return attrs if "format_version" in attrs and _chunk_counts(folder) else None
 
 
-def missing_chunks(folder: Folder) -> str | None:
-    """Says which array has lost chunks, if one has."""
+def _intact(chunk: bytes) -> bool:
+    """Whether a chunk ends in the CRC-32C of the rest, as Zarr's codec of that name has it."""
+    return len(chunk) > 4 and google_crc32c.value(chunk[:-4]).to_bytes(4, "little") == chunk[-4:]
+
+
+def damage(folder: Folder, thorough: bool = False) -> str | None:
+    """Says which array has lost a chunk, or on a disk has a corrupt one, if any has.
+
+    The checksums of labels and coordinates are verified. Those of the large arrays are verified
+    only if `thorough`, and otherwise by Zarr as it reads them.
+    """
     for name, count in _chunk_counts(folder).items():
-        if (lost := count - len(folder.fs.find(folder.path(f"{name}/c")))) > 0:
+        found = (
+            file.rpartition(f"/{name}/c/")[2] for file in folder.fs.find(folder.path(f"{name}/c"))
+        )
+        keys = [key for key in found if key.replace("/", "").isdigit()]
+        if (lost := count - len(keys)) > 0:
             return f"{name} lacks {lost} of its {count} chunks"
+        if folder.local and b'"crc32c"' in (folder.read(f"{name}/{METADATA}") or b""):
+            for key in (f"{name}/c/{key}" for key in keys if thorough or "/" not in key):
+                if not _intact(folder.read(key) or b""):
+                    return f"{key} fails its checksum"
     return None

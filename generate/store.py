@@ -24,7 +24,7 @@ from filelock import FileLock, Timeout
 from seaduct.acoustics import InputError
 from seaduct.generate.folder import Folder, Location
 from seaduct.generate.job import Block, Job
-from seaduct.generate.manifest import METADATA, missing_chunks, sealed_attrs
+from seaduct.generate.manifest import METADATA, damage, sealed_attrs
 
 if TYPE_CHECKING:
     from seaduct.generate.encoding import Encoder
@@ -75,8 +75,8 @@ class Store:
         identity = self.job.identity
         if difference := next(differences(identity, {k: attrs.get(k) for k in identity}), None):
             raise self._refusal(f"holds a different dataset ({difference})")
-        if damage := missing_chunks(self.folder):
-            raise self._refusal(f"is damaged ({damage})")
+        if fault := damage(self.folder, thorough=True):
+            raise self._refusal(f"is damaged ({fault})")
         if self._claim_name in self._claims():
             self._tidy()
         return True

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seaduct.acoustics.checks import Floats
-from seaduct.acoustics.errors import InputError
+from seaduct.acoustics.errors import InputError, UnsupportedError
 from seaduct.scenarios.readers.cells import FORMULA_STARTS, GAPS, decimal_marks, to_number
 from seaduct.scenarios.readers.layout import COMMENT, HEAD, SPACES, find_layout, header_only, split
 from seaduct.scenarios.readers.text import FilePath, read_text
@@ -22,6 +22,7 @@ from seaduct.scenarios.readers.times import Times, to_times
 if TYPE_CHECKING:
     import pandas as pd
 
+MAX_COLUMNS = 2000
 _LONGEST_LABEL = 200
 _NAME_AND_UNIT = re.compile(r"(.*?)\s*(?:(?:[(\[].*)?[(\[]([^)\]]*)[)\]].*|;(.*))?", re.DOTALL)
 _DATE_SPACE_TIME = re.compile(r'(?<!\S)(\d+[-/.]\w+[-/.]\d+) +(\d\d?:\d\d[^\s"]*)(?!\S)')
@@ -60,6 +61,8 @@ class Table:
                 text, layout = joined, other
         if layout is None:
             raise InputError(f"{source} has no rows of numbers")
+        if layout.width > MAX_COLUMNS:
+            raise UnsupportedError(f"{source} has over the limit of {MAX_COLUMNS:,} columns")
         self.source, self.width, self._layout = source, layout.width, layout
         self.preamble = text[: layout.start]
         self._first_line = first_line + self.preamble.count("\n")
@@ -141,8 +144,8 @@ class Table:
                 ) from None
             if decimal is None and "," in cell:
                 raise InputError(
-                    f"{self.where(row)}: the comma in {cell[:40]!r} may mark decimals or thousands; "
-                    "write it with a decimal point"
+                    f"{self.where(row)}: the comma in {cell[:40]!r} may mark decimals or "
+                    "thousands; write it with a decimal point"
                 )
         return values
 
@@ -217,7 +220,7 @@ class Table:
     @property
     def _spare(self) -> int:
         first = split(self._body[:HEAD].partition("\n")[0], self._layout.separator)
-        return max(len(first) - self.width, 1)
+        return min(max(len(first) - self.width, 1), MAX_COLUMNS)
 
     @property
     def _too_many(self) -> str:

@@ -106,6 +106,7 @@ def to_times(cells: NDArray[Any], where: Callable[[int], str], day_first: bool =
     result[rest.index] = parse(rest, "mixed")
     for row in rest.index[np.isnat(result[rest.index])]:
         raise InputError(
-            f"{where(row)}: {cells[row][:40]!r} is not a date and time, such as 2015-06-06T14:30:00Z"
+            f"{where(row)}: {cells[row][:40]!r} is not a date and time, "
+            "such as 2015-06-06T14:30:00Z"
         )
     return result

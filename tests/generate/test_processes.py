@@ -10,15 +10,25 @@ from contextlib import ExitStack, suppress
 import numpy as np
 import psutil
 import pytest
+import soundfile
 import xarray as xr
 
 from seaduct.acoustics import InputError
-from seaduct.generate import generate, map_blocks
+from seaduct.generate import generate, ingest, map_blocks, open_dataset
 
 SETTINGS = ["ocean.bottom=100", "signal.frequencies.step=100", "signal.noise=surface"]
 SAMPLES = 800
 # Start workers however short the job is.
 EAGER = "from seaduct.generate import scheduling; scheduling.WORTH_PROCESSES = 1e-9"
+PAUSE_AFTER_A_BLOCK = """
+import os, signal
+from seaduct.generate.store import Store
+def put_and_pause(*arguments, put=Store.put):
+    Store.put = put
+    put(*arguments)
+    os.kill(os.getpid(), signal.SIGSTOP)
+Store.put = put_and_pause
+"""
 
 
 def files(folder):
@@ -140,3 +150,38 @@ def test_a_cluster_gives_the_same_bytes_though_a_worker_is_killed(tmp_path, clus
     spans = [(start, 1) for start in range(1000)]
     with pytest.raises(OSError):
         map_blocks(lambda *_: {}, spans, lambda *_: scheduler.kill(), scheduler=address)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it needs a limit on the size of files")
+def test_an_ingest_outlives_a_full_disk_a_rival_and_a_killed_worker(tmp_path):
+    import resource
+
+    sound, out = tmp_path / "vla1_20150525_220300.wav", tmp_path / "d.zarr"
+    soundfile.write(sound, np.random.default_rng(0).uniform(-0.5, 0.5, (40_000, 16)), 2500)
+    options = {"window": 0.1, "step": 0.01, "overrides": SETTINGS[:2], "workers": 1}
+    ingest("savex", sound, tmp_path / "whole.zarr", **options)
+
+    before = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, before[1]))
+    try:
+        with pytest.raises(OSError, match=r"d\.zarr can't be written"):
+            ingest("savex", sound, out, progress=False, **options)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, before)
+    with pytest.raises(InputError, match="unfinished"):
+        open_dataset(out)
+
+    script = f"{EAGER}\n{PAUSE_AFTER_A_BLOCK}\nfrom seaduct.generate import ingest\n"
+    script += f"ingest('savex', {str(sound)!r}, {str(out)!r}, **{options | {'workers': 2}})"
+    with subprocess.Popen([sys.executable, "-c", script], stderr=subprocess.PIPE) as run:
+        parent = psutil.Process(run.pid)
+        wait_for(lambda: parent.status() in (psutil.STATUS_STOPPED, psutil.STATUS_ZOMBIE))
+        try:
+            with pytest.raises(InputError, match="another process is writing"):
+                ingest("savex", sound, out, **options)
+            next(p for p in parent.children() if "popen_loky" in " ".join(p.cmdline())).kill()
+        finally:
+            parent.resume()
+        run.communicate()
+    assert run.returncode == 0
+    assert files(out) == files(tmp_path / "whole.zarr")

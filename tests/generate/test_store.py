@@ -174,6 +174,16 @@ def test_a_part_that_a_user_saved_opens_but_is_not_the_job(tmp_path, whole, opti
         run(job(), tmp_path / "d")
 
 
+@pytest.mark.parametrize("key", ["index/c/0", "depth/c/0", "field/c/1/0", "zarr.json"])
+@pytest.mark.parametrize("kept", [0, 9])
+def test_a_file_that_was_cut_short_never_passes_as_whole(whole, key, kept):
+    (whole / key).write_bytes((whole / key).read_bytes()[:kept])
+    with pytest.raises(InputError, match=r"fails its checksum|other files"):
+        run(job(), whole)
+    with pytest.raises(ValueError if key.startswith("field") else InputError):
+        open_dataset(whole).load()
+
+
 def test_damage_is_noticed(whole):
     chunk = whole / "field/c/2/0"
     chunk.write_bytes(b"\x01" + chunk.read_bytes()[1:])
