@@ -19,7 +19,7 @@ from seaduct.learn.network.whitening import squared, whiten
 
 _RIVALS = 32  # the replicas nearest in range, which compete for a sample
 _WINDOW = 0.015  # in log range: a sample joins none that is farther
-_ALIKE = 0.8  # the power that joins, as a share of what the best-matched samples reach
+_ALIKE = 0.75  # the power that joins, as a share of what the best-matched samples reach
 _CELLS = 200
 _AVERAGED = "range", "source_depth"
 

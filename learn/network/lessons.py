@@ -72,7 +72,7 @@ def lessons(
             mooring[rng.random(rows.size) < _NAMELESS] = UNKNOWN
         samples = whiten(pressure)
         matches = matcher(samples, allowed & matcher.serving(mooring))
-        verdict[samples.live == 0] = NOISE
+        verdict[~matches.heard] = NOISE
         parts.append(inputs(matches) | {"log_range": np.log(distance), "verdict": verdict})
         advance(rows.size)
     return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}

@@ -7,6 +7,7 @@ import loky
 import numpy as np
 from numpy.typing import NDArray
 
+from seaduct.acoustics.checks import Floats
 from seaduct.acoustics.simd import WIDTH
 from seaduct.learn.layout import UNKNOWN, Indices, Layout
 from seaduct.learn.network.bank import INHERITED, Bank
@@ -18,13 +19,16 @@ Mask = NDArray[np.bool_]
 
 CANDIDATES = 48
 ORIGIN_FEATURES = 2  # the last features, which say where a replica came from
-_PICKS = 12
+_GLANCE, _LOOK = 5, 14  # the frequencies of the first scan, and of the second
+_KEPT_SHARE, _LEAST_KEPT = 0.125, 64  # of the blocks of replicas, for the second scan
+_FLUKE = 1e-8  # noise reaches this chance in under one of a thousand searches of a bank
+_PLAINLY = 0.7  # a power that a few elements at one frequency may have to be content with
 _BANDS = 6
-_CHUNK = 32  # samples that share one pass over the bank
+_CHUNK = 64  # samples that share one pass over the bank
 
 
 class Matches(NamedTuple):
-    """Each sample's candidates, best first. Every array begins (sample, candidate)."""
+    """Each sample's candidates, best first. Arrays begin (sample, candidate)."""
 
     features: Singles
     score: Singles  # power / the best one's − 1
@@ -32,6 +36,7 @@ class Matches(NamedTuple):
     valid: Mask  # false where the bank had too few
     replica: Indices
     tilt: Singles  # degrees
+    heard: Mask  # (sample,): whether the best match is more than white noise would give
 
 
 def concatenated(parts: list[Matches]) -> Matches:
@@ -42,9 +47,9 @@ def concatenated(parts: list[Matches]) -> Matches:
 class Matcher:
     """Searches a bank over tilts within ±`span` degrees.
 
-    Every replica is tried on the strongest bin of each twelfth of the band, at coarse tilts. The
-    best are then tried on the whole band, each at its own best tilt. A lean moves the middle of
-    the array, `lever` metres over the anchor, and the ranges allow for that.
+    Every replica is tried on five strong bins at coarse tilts, the best eighth on fourteen, and
+    the candidates on the whole band, each at its own best tilt. A lean moves the middle of the
+    array, `lever` metres over the anchor, and the ranges allow for that.
     """
 
     def __init__(self, bank: Bank, layout: Layout, span: float, lever: float) -> None:
@@ -56,7 +61,6 @@ class Matcher:
         self._coarse = coarse.reshape(-1, 4, *coarse.shape[1:]).transpose(0, 2, 3, 1).copy()
         count = layout.frequency.size
         self._band = np.arange(count) * min(_BANDS, count) // count
-        self._groups = np.array_split(np.arange(count), min(_PICKS, count))
 
     def serving(self, mooring: Indices) -> Mask:
         """Which replicas may answer for each sample's mooring."""
@@ -77,39 +81,72 @@ class Matcher:
             return concatenated(list(pool.map(some, range(0, len(allowed), _CHUNK))))
 
     def _match(self, samples: Whitened, allowed: Mask) -> Matches:
-        rough, start = self._scan(samples, allowed)
-        count = np.maximum(allowed.sum(axis=1, keepdims=True), 1)
-        floor = np.sum(rough, axis=1, where=allowed, keepdims=True) / count
-        ripple = np.sqrt(np.sum((rough - floor) ** 2, 1, where=allowed, keepdims=True) / count)
-        chosen = _largest(np.where(allowed, rough, -1))
-        rows = np.arange(len(chosen))[:, None]
+        blocks = np.arange(0, allowed.shape[1], WIDTH)
+        glance, _ = self._scan(samples, np.logical_or.reduceat(allowed, blocks, 1), _GLANCE)
+        promise = np.maximum.reduceat(np.where(allowed, glance, -1), blocks, 1)
+        kept = np.clip(_KEPT_SHARE * (promise >= 0).sum(axis=1), _LEAST_KEPT, blocks.size)
+        rows = np.arange(len(allowed))[:, None]
+        least = np.sort(promise)[rows, -kept.astype(int)[:, None]]
+        look, start = self._scan(samples, promise >= np.maximum(least, 0), _LOOK)
+
+        chosen = _largest(np.where(allowed, look, -1))
+        valid = allowed[rows, chosen] & (np.arange(CANDIDATES) < len(self.labels))
         start = FINE * start[rows, chosen].astype(np.intp) + FINE // 2
         bands, at = climb(
             self._replicas, samples.vectors, self._uprighting, self._band, chosen, start
         )
-        valid = allowed[rows, chosen] & (np.arange(CANDIDATES) < len(self.labels))
         order = rows, np.argsort(np.where(valid, -bands.sum(axis=2), 1), axis=1)
-        chosen, bands, at, valid = chosen[order], bands[order], at[order], valid[order]
+        return self._described(
+            samples, glance, allowed, chosen[order], bands[order], at[order], valid[order]
+        )
 
+    def _scan(
+        self, samples: Whitened, wanted: Mask, parts: int
+    ) -> tuple[Singles, NDArray[np.int16]]:
+        """The `wanted` blocks' power and coarse tilt, on the strongest bin of parts of the band."""
+        groups = np.array_split(np.arange(self._band.size), min(parts, self._band.size))
+        picks = np.stack([g[samples.weights[:, g].argmax(axis=1)] for g in groups], axis=1)
+        rows = np.arange(len(picks))[:, None]
+        weight = samples.weights[rows, picks].sum(axis=1) + np.float32(1e-30)
+        vectors = samples.vectors[rows, picks] / np.sqrt(weight)[:, None, None]
+        steered = np.ascontiguousarray(self._coarse[:, picks].swapaxes(0, 1))
+        steered *= vectors[:, None, :, :, None]
+        power, tilt = scan(self._slots, wanted, picks, steered)
+        return power[:, : len(self.labels)], tilt
+
+    def _described(
+        self,
+        samples: Whitened,
+        glance: Singles,
+        allowed: Mask,
+        chosen: Indices,
+        bands: Singles,
+        at: Singles,
+        valid: Mask,
+    ) -> Matches:
+        """The candidates as the network sees them, beside the floor of all the other matches."""
+        count = np.maximum(allowed.sum(axis=1, keepdims=True, dtype=np.float32), 1)
+        floor = (glance * allowed).sum(axis=1, keepdims=True) / count + 1e-3
+        ripple = np.sqrt(((glance - floor) ** 2 * allowed).sum(1, keepdims=True) / count) + 1e-3
         power = bands.sum(axis=2).clip(1e-4, 1)
-        score = power / power[:, :1] - 1
-        tilt = np.interp(at, np.arange(self._tilts.size), self._tilts)
-        labels = self.labels[chosen]
-        distance = labels["range"] - self.lever * np.sin(np.radians(tilt))
-        place = np.log(np.maximum(distance, labels["range"] / 2))
+        best, labels = power[:, :1], self.labels[chosen]
+        tilt = np.interp(at, np.arange(self._tilts.size), self._tilts).astype(np.float32)
+        distance = labels["range"] - np.float32(self.lever) * np.sin(np.radians(tilt))
+        place, score = np.log(np.maximum(distance, labels["range"] / 2)), power / best - 1
         share = np.add.reduceat(samples.weights, np.unique(self._band, return_index=True)[1], 1)
-        heard = 1 / ((samples.weights**2).sum(axis=1, keepdims=True) + 1e-4)
+        chance = by_chance(best[:, 0], samples)
         columns = [
             score,
             np.exp(20 * score),
             np.log(power),
             np.log(1.02 - power),
-            np.arcsinh((rough[rows, chosen] - floor) / (ripple + 1e-3)),
-            np.log(floor + 1e-3),
-            np.log(ripple + 1e-3),
-            np.log(power[:, :1] / (floor + 1e-3)),
-            *np.moveaxis(bands / ((share[:, None] + 1e-3) * power[:, :1, None]), 2, 0),
-            np.log(heard),
+            np.arcsinh((np.take_along_axis(glance, chosen, 1) - floor) / ripple),
+            np.log(floor),
+            np.log(ripple),
+            np.log(best / floor),
+            np.log(1 - np.log(chance + 1e-300))[:, None],
+            *np.moveaxis(bands / ((share[:, None] + 1e-3) * best[..., None]), 2, 0),
+            np.log((samples.weights**2).sum(axis=1, keepdims=True) + 1e-4),
             samples.live[:, None],
             np.log1p(np.abs(at - at[:, :1])),
             np.log1p(100 * np.abs(place - place[:, :1])),
@@ -119,19 +156,21 @@ class Matcher:
             labels["block"] == INHERITED,
         ]
         features = np.stack(np.broadcast_arrays(*columns), axis=2, dtype=np.float32)
-        singles = (values.astype(np.float32) for values in (features, score, place))
-        return Matches(*singles, valid, chosen, tilt.astype(np.float32))  # type: ignore[call-arg]
+        heard = (chance < _FLUKE) | (best[:, 0] > _PLAINLY)
+        return Matches(features, score, place, valid, chosen, tilt, heard)
 
-    def _scan(self, samples: Whitened, allowed: Mask) -> tuple[Singles, NDArray[np.int16]]:
-        picks = np.stack([g[samples.weights[:, g].argmax(axis=1)] for g in self._groups], axis=1)
-        rows = np.arange(len(picks))[:, None]
-        weight = samples.weights[rows, picks].sum(axis=1) + np.float32(1e-30)
-        vectors = samples.vectors[rows, picks] / np.sqrt(weight)[:, None, None]
-        steered = np.ascontiguousarray(self._coarse[:, picks].swapaxes(0, 1))
-        steered *= vectors[:, None, :, :, None]
-        wanted = np.logical_or.reduceat(allowed, np.arange(0, allowed.shape[1], WIDTH), axis=1)
-        power, tilt = scan(self._slots, wanted, picks, steered)
-        return power[:, : allowed.shape[1]], tilt
+
+def by_chance(power: Singles, samples: Whitened) -> Floats:
+    """The probability that white noise matches one given replica with so much power.
+
+    On N elements a bin's match is Beta(1, N − 1). The weighted sum over the bins is taken as the
+    beta distribution with the same mean and variance.
+    """
+    from scipy.special import betaincc
+
+    elements = np.maximum(samples.live.astype(float) * samples.vectors.shape[2], 2)
+    total = (elements + 1) / np.maximum((samples.weights**2).sum(axis=1), 1e-6) - 1
+    return np.asarray(betaincc(total / elements, total * (1 - 1 / elements), power))
 
 
 def _largest(values: Singles) -> Indices:

@@ -15,7 +15,7 @@ from seaduct.learn.network.matching import Matcher
 from seaduct.learn.network.posterior import interval
 from seaduct.learn.network.whitening import whiten
 
-_STATUS = np.array(["ok", "noise only", "unlike the training data"], object)
+_MOST_NOISE = 0.15  # the belief in noise alone that a range may be given with
 _LEAST_LIVE = 0.5  # as a share of the elements that were live in training
 _MOST_SAMPLES = 512
 _MARGIN = 0.15  # in log range: how far past the training ranges an interval may reach
@@ -57,9 +57,12 @@ class Predictor:
         answered = matches.valid[:, 0] & (samples.live > 0)
         columns = {name: np.where(answered, values, np.nan) for name, values in columns.items()}
 
-        doubted = answer.log_verdict[:, head.OK] < np.log(0.5)
-        verdict = np.where(doubted, 1 + answer.log_verdict[:, 1:].argmax(axis=1), head.OK)
-        status = _STATUS[np.where(answered, verdict, head.UNLIKE)]
+        belief = np.exp(answer.log_verdict)
+        status = np.full(len(belief), "ok", object)
+        doubted = (belief[:, head.OK] < 0.5) | (belief[:, head.NOISE] > _MOST_NOISE) | ~answered
+        status[doubted] = "unlike the training data"
+        noisy = belief[:, head.NOISE] > belief[:, head.UNLIKE]
+        status[(doubted & noisy) | ~matches.heard] = "noise only"
         status[samples.live < self._live] = "too many dead elements"
         status[samples.live == 0] = "no signal"
         likeliest = labels["mooring"][np.arange(len(labels)), shares.argmax(axis=1)]
