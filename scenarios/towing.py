@@ -46,6 +46,10 @@ class Pose(NamedTuple):
         step = np.asarray(distance) * toward(self.heading + np.asarray(bearing))
         return Plane(self.latitude, self.longitude).degrees(step)
 
+    def take(self, rows: ArrayLike) -> "Pose":
+        """The pose at some of the times."""
+        return Pose(*np.array(self)[:, np.asarray(rows)])
+
     @property
     def rear(self) -> tuple[Floats, Floats]:
         """The rear hydrophone's latitude and longitude."""

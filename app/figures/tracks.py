@@ -34,6 +34,7 @@ _NUMBERS = [
 ]
 _SOURCES = (COLORS[1], COLORS[2], COLORS[3], COLORS[4], COLORS[0])
 _ELLIPSES = 14  # on a map, for each source
+_SHAPE = np.array([1, 0.85])  # of a map, across and up
 _NAMED = 5  # sources in a legend
 
 
@@ -133,7 +134,7 @@ def draw_track(axes: Axes, table: "pd.DataFrame", scenario: Scenario | None = No
     low, high = every.min(axis=0), every.max(axis=0)
     metres = DEGREE * np.array([max(math.cos(math.radians(low[1])), 0.05), 1])
     half = np.maximum((high - low) * metres, 200) * 0.62
-    half = np.maximum(half, 0.75 * half.max())
+    half = _SHAPE * (half / _SHAPE).max()
     west_east, south_north = ((low + high) / 2 + np.outer([-1, 1], half / metres)).T
     axes.set(xlim=west_east, ylim=south_north, aspect=metres[1] / metres[0])
     axes.set(xlabel="Longitude (°E)", ylabel="Latitude (°N)")

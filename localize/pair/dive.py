@@ -101,6 +101,8 @@ class Dive(Smoother):
         place = np.interp(self.nodes, heard.seconds, heard.array.place)
         depth = np.interp(self.nodes, heard.seconds, self._depths[:, 0])
         self._front = np.c_[place.real, place.imag, depth]
+        bias = np.full(len(heard.seconds), 0.8 * self.heading_error)
+        self._swings = np.c_[bias, heard.array.doubt, heard.array.twist]
         self._at_nodes = self.curves.basis(self.nodes)
 
     def front(self, shared: Floats) -> Complexes:
@@ -110,11 +112,10 @@ class Dive(Smoother):
     def _linearised(self, values: Floats, shared: Floats) -> tuple[Floats, Floats, Floats, Floats]:
         """Each delay's misfit (s), its derivatives in the curves and the rest, and the arrivals."""
         array, count = self.heard.array, len(values)
-        turns = np.c_[np.full(count, 0.8 * self.heading_error), array.doubt, array.twist]
-        ahead = array.ahead * np.exp(1j * (values[:, SWING] + turns @ shared[HEADING:]))
+        ahead = array.ahead * np.exp(1j * (values[:, SWING] + self._swings @ shared[HEADING:]))
         length = self._length + self._length_sd * shared[CABLE] + values[:, STRETCH]
         offset = values[:, EAST] + 1j * values[:, NORTH] - self.front(shared)
-        offsets = np.c_[offset, offset + length * ahead]
+        offsets = np.array([offset, offset + length * ahead]).T.copy()
         depths = self._depths + values[:, SENSOR_1:] + self._bias * shared[:2]
         bottom = self.sea.columns[-1, 0]
         source = values[:, DOWN].clip(0.1, bottom)
@@ -139,7 +140,7 @@ class Dive(Smoother):
                 self._bias * by_curve[..., SENSOR_1:],
                 arrivals[..., BY_MODE:-1],
                 by_curve[..., [STRETCH]] * self._length_sd[:, None, None],
-                by_curve[..., [SWING]] * turns[:, None],
+                by_curve[..., [SWING]] * self._swings[:, None],
             ],
             axis=-1,
         )
@@ -208,10 +209,9 @@ class Dive(Smoother):
         depth_sd = math.hypot(depth_sd, 200 * self.speed if self.speed > 0.1 else 0.5)
         weight = len(offsets) ** -0.5 / np.array([2.0, depth_sd])
         square = (offsets**2).sum(axis=1) + 1
-        misfit = np.c_[
-            0.5 * np.log(square / slant**2), offsets[:, DOWN] + self._front[:, DOWN] - depth
-        ]
-        slopes = np.stack([offsets / square[:, None], np.eye(3)[[DOWN] * len(offsets)]], axis=1)
+        misfit, slopes = np.zeros((len(offsets), 2)), np.zeros((len(offsets), 2, 3))
+        misfit[:, 0], slopes[:, 0] = 0.5 * np.log(square / slant**2), offsets / square[:, None]
+        misfit[:, 1], slopes[:, 1, DOWN] = offsets[:, DOWN] + self._front[:, DOWN] - depth, 1.0
         return self.curves.rows(self._at_nodes, weight[:, None] * slopes, weight * misfit)
 
     def limits(self, state: Floats) -> list[Rows]:

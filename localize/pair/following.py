@@ -88,6 +88,8 @@ def follow(
 ) -> Followed:
     """The path through `FEWEST` or more pings, whose `single` fixes are (ping, quantity).
 
+    Those only give a first guess, so most of them may be NaN.
+
     The source is let move as a whale does. If it `may_rest`, the scenario's lower speed is taken
     where the evidence is for that. Given the `scales` of an earlier fit, this one does less work.
     `lean` is the log of the prior odds that the source starts to starboard.
@@ -115,11 +117,15 @@ def follow(
         for _ in range(3):
             rough.tune()
         scales = rough.scales
+        doubted = (
+            min(probability) < 0.9999 or max(*scales.noise, *scales.wander, scales.agility) > 2
+        )
         if may_rest and model.speed < speed:
             speed = max(model.speed, _STILL)
-            if guide.solve(make(), choose(guide, make, lean)[0]).evidence() < rough.evidence():
-                speed = WHALE_SPEED
-        sides, probability = choose(guide, make, lean)
+            resting = guide.solve(make(), sides).evidence() > rough.evidence()
+            speed, doubted = (speed, True) if resting else (WHALE_SPEED, doubted)
+        if doubted:
+            sides, probability = choose(guide, make, lean)
     best = whole(sides)
     values, starboard, ellipse = _summary(best)
     probability = probability[guide.nearest(heard.seconds)]

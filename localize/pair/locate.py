@@ -95,25 +95,21 @@ def locate(
         pings = with_estimated_errors(pings, groups or stations(pings, whole)[1])
         model.roughness = 0.0  # the scatter includes the waves
 
-    def solved(solve: Method, groups: list[Station] | None) -> Fixes:
+    def solved(solve: Method, groups: list[Station] | None, pings: Picks) -> Fixes:
         work = partial(_block, solve, model, pings, groups)
         return _in_blocks(work, pings, groups, workers, progress)
 
-    result, time, places = solved(solve, groups), pings.time, {}
+    time, places = pings.time, {}
     if groups is not None:
         time = np.array([group.time for group in groups], dtype="datetime64[ns]")
-    if boat is not None:
-        plain = groups is None and solve is posterior.solve
-        single = result if plain else solved(posterior.solve, None)
-        placed = towed.followed(model, pings, columns, single, boat)
-        if not plain:
-            placed = towed.beside(model, pings, placed, result, groups, boat)
+    if boat is None:
+        result = solved(solve, groups, pings)
+    else:
+        placed = towed.followed(model, pings, columns, partial(solved, posterior.solve, None), boat)
+        if groups is not None or solve is not posterior.solve:
+            placed = towed.beside(model, pings, placed, solved(solve, groups, pings), groups, boat)
         placed.explain(boat, time)
         result, places = placed.fixes, placed.columns()
-        if plain:
-            result.extra = {
-                f"ping_{name}": single.values[:, at, 0] for at, name in enumerate(QUANTITIES)
-            }
 
     table: dict[str, Any] = {"time": time, **as_columns(result.values), "status": result.status}
     if groups is not None:

@@ -1,5 +1,6 @@
 """Put fixes on the map, from the boat's track: both mirror solutions, and each one's chance."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -13,13 +14,13 @@ from seaduct.localize.pair import fixes
 from seaduct.localize.pair.dive import Array, Heard
 from seaduct.localize.pair.fixes import OK, Fixes
 from seaduct.localize.pair.following import FEWEST, follow
-from seaduct.localize.pair.likelihood import DEPTH_1, DEPTH_2
+from seaduct.localize.pair.likelihood import DEPTH_1, DEPTH_2, TAU_1R1, TAU_2R2
 from seaduct.localize.pair.model import Model
 from seaduct.localize.pair.picks import Picks, Station
 from seaduct.localize.pair.posterior import ONE_ECHO_SPAN
 from seaduct.localize.tracking.banded import Indices
 from seaduct.localize.tracking.ellipses import ELLIPSE
-from seaduct.localize.tracking.mirrors import running_median, stretches
+from seaduct.localize.tracking.mirrors import running_median, stretches, thinned
 from seaduct.scenarios.plane import Plane, toward
 from seaduct.scenarios.readers import Track
 from seaduct.scenarios.readers.times import SECOND, Times
@@ -27,6 +28,7 @@ from seaduct.scenarios.towing import Pose, Tow
 
 SIDES = {"port": -1, "starboard": 1}
 _LEAD = 3600 * SECOND  # of the track before and after the picks, which lays the array out
+_GUESS_STEP = 4.0  # s between the pings whose own fixes start a path
 _SILENCE = 1800.0  # s, after which a source starts a new path
 _TOW_ERROR, _UNSTATED_TOW_ERROR = 0.03, 0.1  # RMS over its length, for sag and the antenna's place
 
@@ -135,37 +137,51 @@ def _paths(picks: Picks, columns: Columns, usable: NDArray[np.bool_]) -> list[In
     ]
 
 
-def followed(model: Model, picks: Picks, columns: Columns, single: Fixes, track: Track) -> Placed:
-    """Each ping's place on its source's path, or its `single` fix where there is no path."""
+def followed(
+    model: Model, picks: Picks, columns: Columns, alone: Callable[[Picks], Fixes], track: Track
+) -> Placed:
+    """Each ping's place on its source's path, or where there is none, its fix by `alone`."""
     pose, longer = poses(model, track, picks, picks.time)
-    placed, kinds = Placed.of(single, pose), columns.words("kind")
-    result = placed.fixes
-    for rows in _paths(picks, columns, (picks.status == OK) & np.isfinite(pose.heading)):
-        plane = Plane(pose.latitude[rows[0]], pose.longitude[rows[0]])
-        array = array_of(*(Pose(*np.array(one)[:, rows]) for one in (pose, longer)), plane)
-        heard = Heard((picks.time[rows] - picks.time[rows[0]]) / SECOND, picks.pings[rows], array)
-        if np.isfinite(single.values[rows, 2, 0]).sum() < FEWEST:
+    paths = _paths(picks, columns, (picks.status == OK) & np.isfinite(pose.heading))
+    single, solved = Fixes.empty(picks.status.copy()), np.zeros(len(picks.time), bool)
+
+    def solve(rows: Indices) -> None:
+        rows = rows[~solved[rows]]
+        found, solved[rows] = alone(picks.take(rows)), True
+        single.values[rows], single.status[rows] = found.values, found.status
+
+    seconds = [(picks.time[rows] - picks.time[rows[0]]) / SECOND for rows in paths]
+    guesses = [rows[thinned(s, _GUESS_STEP)] for rows, s in zip(paths, seconds, strict=True)]
+    solve(np.concatenate([np.empty(0, np.intp), *guesses]))
+    placed, kinds = Placed.of(Fixes.empty(picks.status), pose), columns.words("kind")
+    result, done = placed.fixes, np.zeros(len(picks.time), bool)
+    for rows, times in zip(paths, seconds, strict=True):
+        if np.isfinite(single.values[rows, 2, 0]).sum() < 2:
             continue
+        plane = Plane(pose.latitude[rows[0]], pose.longitude[rows[0]])
+        array = array_of(pose.take(rows), longer.take(rows), plane)
+        heard = Heard(times, picks.pings[rows], array)
         path = follow(model, heard, single.values[rows, :, 0], "click" not in kinds[rows])
 
-        on, off = ~path.lost & ~path.outlier, rows[~path.lost & path.outlier]
-        result.values[off], result.status[off], placed.starboard[off] = (
-            np.nan,
-            fixes.OFF_PATH,
-            np.nan,
-        )
         # A ping without both echoes gets a range only where the rest of the path fixes one.
+        echoes = np.isfinite(heard.pings[:, [TAU_1R1, TAU_2R2]]).sum(axis=1)
         _, low, high = path.values[:, 0].T
-        partial = np.isin(single.status[rows], [fixes.NO_ECHO, fixes.ONE_ECHO])
-        ranged = on & (~partial | (high < ONE_ECHO_SPAN * low))
-        result.values[rows[on], 2], placed.starboard[rows[on]] = (
-            path.values[on, 2],
-            path.starboard[on],
-        )
-        at = rows[ranged]
-        result.values[at], result.status[at] = path.values[ranged], OK
-        placed.ellipse[:, at] = path.ellipse[:, ranged]
-        placed.pose.latitude[at], placed.pose.longitude[at] = plane.degrees(path.front[ranged])
+        ranged = (echoes == 2) | (high < ONE_ECHO_SPAN * low)
+        status = np.where(ranged, OK, np.where(echoes, fixes.ONE_ECHO, fixes.NO_ECHO))
+        status = np.where(path.outlier, fixes.OFF_PATH, status)
+        done[rows], result.status[rows] = ~path.lost, status
+        on = ~path.lost & ~path.outlier
+        result.values[rows[on], 2] = path.values[on, 2]
+        placed.starboard[rows[on]] = path.starboard[on]
+        on &= ranged
+        at = rows[on]
+        result.values[at], placed.ellipse[:, at] = path.values[on], path.ellipse[:, on]
+        placed.pose.latitude[at], placed.pose.longitude[at] = plane.degrees(path.front[on])
+
+    rest = np.flatnonzero(~done)
+    solve(rest)
+    result.values[rest], result.status[rest] = single.values[rest], single.status[rest]
+    placed.starboard[rest] = Placed.of(single, pose).starboard[rest]
     return placed
 
 

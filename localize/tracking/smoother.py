@@ -20,10 +20,10 @@ from numpy.typing import NDArray
 
 from seaduct.acoustics.checks import Floats
 from seaduct.localize.tracking.banded import Indices, Rows, System
-from seaduct.localize.tracking.curves import Curves
+from seaduct.localize.tracking.curves import Basis, Curves
 
 _ITERATIONS = 40
-_SETTLED = 0.05  # χ² that a further step would gain
+_SETTLED = 0.1  # χ² that a further step would gain
 _MANOEUVRE = 45.0  # s each way over which a source's agility is judged
 _LAGS = 10
 
@@ -103,8 +103,10 @@ class Smoother(ABC):
         self._speeds, self._turns = process(
             1, slice(self.axes), *np.array([velocity] * self.axes).T
         )
-        self.fence(np.empty(0), np.empty((0, self.axes)), np.empty(0))
+        self._fence: tuple[Basis, Floats, Floats] | None = None
         self._wanders = process(0, slice(self.axes, None), *np.array(wanders).T)
+        self._anchor = curves.rows(curves.basis(self.nodes[:1]), 1e-4 * np.eye(self.axes))
+        self._weigh()
 
     @abstractmethod
     def misfits(self, values: Floats, shared: Floats) -> Misfits:
@@ -120,6 +122,8 @@ class Smoother(ABC):
 
     def limits(self, state: Floats) -> list[Rows]:
         """Rows that keep the path where a source can be, but say nothing of its errors."""
+        if self._fence is None:
+            return []
         basis, normals, least = self._fence
         inside = (self.curves.values(basis, state)[:, : self.axes] * normals).sum(axis=1) - least
         slopes = normals[:, None] * (inside < 0)[:, None, None]
@@ -138,20 +142,23 @@ class Smoother(ABC):
         """The errors that never change, in standard deviations."""
         return self.state[self.curves.size :]
 
-    def _system(self, parts: list[Rows], anchor: float = 1e-4) -> System:
-        """A faint pull toward where the path starts makes the prior proper."""
-        start = self.curves.rows(self.curves.basis(self.nodes[:1]), anchor * np.eye(self.axes))
-        return System([*parts, start], self.curves.size, self.shared)
+    def _system(self, parts: list[Rows], alone: bool = False) -> System:
+        """A faint pull toward where the path starts makes the prior proper, even `alone`."""
+        anchor = self._anchor.scaled(np.full(self.axes, 100.0)) if alone else self._anchor
+        return System([*parts, anchor], self.curves.size, self.shared)
 
-    def _priors(self, state: Floats) -> list[Rows]:
-        """The rows for velocity, acceleration, and the wandering errors and their rates."""
+    def _weigh(self) -> None:
+        """Apply the present scales to the rows of the prior."""
         wander = self.scales.wander**-0.5
-        parts = [
+        self._weighed = [
             self._speeds,
             self._turns.scaled(np.repeat(self._agility**-0.5, self.axes)),
             *(rows.scaled(np.resize(wander, len(rows.first))) for rows in self._wanders),
         ]
-        return [rows._replace(misfit=rows.times(state)) for rows in parts]
+
+    def _priors(self, state: Floats) -> list[Rows]:
+        """The rows for velocity, acceleration, and the wandering errors and their rates."""
+        return [Rows(*rows[:3], rows.times(state)) for rows in self._weighed]
 
     def _misfits(self, state: Floats) -> Misfits:
         return self.misfits(self.curves.values(self._basis, state), state[self.curves.size :])
@@ -237,7 +244,7 @@ class Smoother(ABC):
         priors = self._priors(self.state)
         cost += self._cost(priors + self.limits(self.state), self.state)
         volume = self._system([data, *priors]).log_determinant
-        volume -= self._system(priors, 1e-2).log_determinant
+        volume -= self._system(priors, alone=True).log_determinant
         return -0.5 * float(cost + volume + stated / self.scales.repeats.max())
 
     def tune(self, locally: bool = False) -> None:
@@ -250,7 +257,7 @@ class Smoother(ABC):
         from scipy.ndimage import gaussian_filter1d
 
         priors, data = self._priors(self.state), self._data(self.state)[0]
-        before, after = self._system(priors, 1e-2), self._system([data, *priors])
+        before, after = self._system(priors, alone=True), self._system([data, *priors])
 
         def sums(rows: Rows, each: int) -> Floats:
             """The squares found and expected, as (2, node, curve)."""
@@ -274,6 +281,7 @@ class Smoother(ABC):
         self.scales = Scales(noise, repeats, wander, old.agility)
         if not locally:
             self.scales = replace(self.scales, agility=float(self._agility[0]))
+        self._weigh()
         self.solve()
 
     def _noise(self, leverage: Floats) -> tuple[Floats, Floats]:
