@@ -1,7 +1,7 @@
 """The Green's function, by whichever engine suits the ocean."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -91,18 +91,24 @@ def green(
         G over (frequency, range, depth), and NaN where a `Bathymetry` buries a receiver.
         `attrs["engine"]` names the engines that were used.
     """
-    import xarray as xr
-
     request = checked(ocean, frequency, source_depth, range, depth, offset)
     field, used = _solve(ocean, request, engine)
-    return xr.DataArray(
-        field,
-        {
-            "frequency": ("frequency", request.frequency, {"units": "Hz"}),
-            "range": ("range", request.range, {"units": "m"}),
-            "depth": ("depth", request.depth, {"units": "m"}),
-        },
-        ("frequency", "range", "depth"),
-        name="green",
-        attrs={"engine": used, "source_depth": request.source_depth},
-    )
+    return _labelled(field, request, {"engine": used, "source_depth": request.source_depth})
+
+
+def _labelled(field: Complexes, request: Request, attrs: dict[str, Any]) -> "xr.DataArray":
+    """The field with its coordinates. xarray's own checks would add a fifth to a small solve."""
+    import pandas as pd
+    import xarray as xr
+
+    units = {"frequency": "Hz", "range": "m", "depth": "m"}
+    indexes: dict[Any, Any] = {
+        name: xr.indexes.PandasIndex(pd.Index(getattr(request, name), copy=False), name)
+        for name in units
+    }
+    coordinates = {
+        name: xr.IndexVariable(name, index.index, {"units": units[name]})
+        for name, index in indexes.items()
+    }
+    variable = xr.Variable(tuple(units), field, attrs)
+    return xr.DataArray(variable, coordinates, name="green", indexes=indexes, fastpath=True)

@@ -50,6 +50,7 @@ class Mesh(NamedTuple):
     spurs: NDArray[Any]  # a slab from that node to the stop; its thickness may be 0 or negative
     base: complex  # ω²/c² of the half-space
     base_density: float
+    terms: float  # of the series that crosses a slab, at zero phase
     work: Floats
 
 
@@ -108,7 +109,8 @@ def mesh(
     """The mesh for frequency `f`, with the losses scaled by `loss`.
 
     It serves wavenumbers up to `k_max`, and moves a mode's x by about `error`. Each stop is a node
-    or, if `spurs` allows, is reached from the nearest one, which is quicker and good to 10⁻⁴.
+    or, if `spurs` allows, is reached from the nearest one, and the series are shorter. That is
+    quicker, and good to 10⁻⁴.
     """
     slabs, sides = np.empty(0, SLAB), np.zeros(stops.depth.size, SLAB)
     nodes = np.empty(stops.depth.size, np.int64)
@@ -146,4 +148,5 @@ def mesh(
             nodes[stops.order[rest]] = count
     k = column.omega[f] / complex(column.base_speed.real, column.base_speed.imag * loss)
     work = np.empty((count + 1) * SLOTS_A_NODE * SLOT)
-    return Mesh(slabs, nodes, sides, k * k, column.base_density, work)
+    terms = 3.0 if spurs else 5.0
+    return Mesh(slabs, nodes, sides, k * k, column.base_density, terms, work)

@@ -38,7 +38,15 @@ from seaduct.acoustics.simd import (
 from seaduct.acoustics.waveguide.column import Column, Stops
 from seaduct.acoustics.waveguide.mesh import Mesh, mesh
 from seaduct.acoustics.waveguide.shoot import at_stop, count, extent, joined, shoot, splice
-from seaduct.acoustics.waveguide.survey import Survey, guess, lateral, phase, position, typical
+from seaduct.acoustics.waveguide.survey import (
+    Survey,
+    guess,
+    lateral,
+    phase,
+    position,
+    positions,
+    typical,
+)
 
 ALL = 2**62
 
@@ -212,11 +220,12 @@ def find(
     shape = np.empty((stops.depth.size, room), np.complex128)
     slope = np.empty((stops.depth.size * slopes, room), np.complex128)
     doubt, trial, bounds = np.empty(room), np.empty(WIDTH + 2), np.empty((2, WIDTH))
+    rows = np.empty(WIDTH)
     error = goal.tolerance * math.sqrt(top) / goal.far
     fine = coarse = mesh(column, f, stops, error, math.sqrt(top), goal.loss, goal.tolerance > 5e-4)
     if fine.slabs.size > 2 * len(column.segments):
         nowhere = Stops(stops.depth[:0], stops.order[:0])
-        coarse = mesh(column, f, nowhere, max(error, 1e-5), math.sqrt(top), goal.loss, False)
+        coarse = mesh(column, f, nowhere, max(error, 1e-5), math.sqrt(top), goal.loss, True)
 
     # Modes in separate ducts can lie too close for the quick settings, which the last check finds.
     found, clash, level, failed = 0, 0, 0.0, False
@@ -238,7 +247,8 @@ def find(
             drift = lag if abs(lag) > 0.25 else 0.0
             gamma, clear = _leave_axis(grid, pinned, real_gamma, mismatch, norm, loss)
             expected = gamma * gamma + fine.base
-            power = alive = unsure = spread(0.0)
+            before = scale = gamma
+            alive = unsure = spread(0.0)
             for _ in range(12):
                 before = gamma
                 gamma, step, scale = newton(fine, before, top)
@@ -249,15 +259,16 @@ def find(
                 weight = -larger(-1.0, -root(alive * (usual * (first + 1) / level)))
                 moved = size(step) * larger(weight / tolerance, 30.0)
                 unsure = where(size(step) < _RESOLUTION * top, 0.0, moved)
-                power = record(fine, before, scale, first, shape, slope) * alive
                 gap = _gap(x, first, max(first - 2, 0), first + WIDTH)
                 if peak(where(unsure < gap, 0.0, 1.0)) == 0:
                     break
+            power = record(fine, before, scale, first, shape, slope) * alive
             store(gammas, first, gamma)
             store(doubt, first, unsure)
             # A root that strays far from where it was expected may have left another unfound.
             spacing = (trial[1] - trial[WIDTH + 1]) / WIDTH
             trusted = (size(load(x, first) - expected) < _STRAY * spacing) * (1.0 - clear)
+            store(rows, 0, positions(table, omega, load(trial, 1)))
             for i in range(WIDTH):
                 here = trial[i + 1]
                 if here < goal.lowest * omega**2:
@@ -268,7 +279,7 @@ def find(
                     break
                 found += 1
                 level += lane(power, i) if gammas[found - 1].real > -gammas[found - 1].imag else 0
-                rest = max(tail[position(table, omega, here)] * usual, lane(power, i))
+                rest = max(tail[int(rows[i])] * usual, lane(power, i))
                 rest = max(rest, skimming * (here > fine.base.real))
                 if rest < goal.tolerance**2 * level or found == goal.most:
                     done = True

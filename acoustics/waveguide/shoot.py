@@ -174,7 +174,7 @@ def shoot(grid: Mesh, x: Lanes, gamma: Lanes, slopes: bool) -> bool:
         growth += phase + 1
         slab.rescale = growth > _GROWTH
         growth *= growth <= _GROWTH
-        etas = _eta(z, phase, 5.0)
+        etas = _eta(z, phase, grid.terms)
         if is_complex(x) and slab.tilt.imag:
             tilt, bend, second = like(x, slab.tilt), like(x, slab.bend), like(x, slab.second)
             a, b, c, d = _cross(work, at, slab, z, etas, (tilt, bend, second), slopes)

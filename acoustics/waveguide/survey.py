@@ -11,7 +11,9 @@ from typing import NamedTuple
 import numpy as np
 
 from seaduct.acoustics.checks import Floats
-from seaduct.acoustics.jit import hot, kernel
+from seaduct.acoustics.jit import hot, inline, kernel
+from seaduct.acoustics.lanemath import larger
+from seaduct.acoustics.simd import Lanes, lane, root, spread
 from seaduct.acoustics.waveguide.column import (
     BOTTOM,
     DENSITY,
@@ -166,8 +168,14 @@ def phase(table: Survey, omega: float, x: float) -> float:
 @hot
 def position(table: Survey, omega: float, x: float) -> int:
     """The last row of the tables that is no steeper than x."""
-    share = max(1 - x / (omega**2 * table.top), 0.0)
-    return min(int(math.sqrt(math.sqrt(share)) * (_POINTS - 3)), _POINTS - 1)
+    return int(lane(positions(table, omega, spread(x)), 0))
+
+
+@inline
+def positions(table: Survey, omega: float, x: Lanes) -> Lanes:
+    """`position` in each lane, before it is rounded down."""
+    row = root(root(larger(1.0 - x * (1 / (omega**2 * table.top)), 0.0))) * (_POINTS - 3)
+    return -larger(-row, 1.0 - _POINTS)
 
 
 @hot

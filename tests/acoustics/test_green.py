@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import xarray as xr
 
 from seaduct.acoustics import (
     InputError,
@@ -187,3 +188,16 @@ def test_an_impulse_response_grows_until_the_echoes_end(reference):
     chosen = impulse_response(ocean, (200, 400), 5, 3000, 50).squeeze()
     long = impulse_response(ocean, (200, 400), 5, 3000, 50, duration=8).squeeze()
     np.testing.assert_allclose(chosen, long[: chosen.size], atol=3e-3 * float(long.max()))
+
+
+def test_the_result_is_the_same_as_a_plainly_built_data_array():
+    ocean = Ocean(SoundSpeed([0, 100], [1500, 1500]), 100, Seabed(1800, 2, 0.5))
+    field = green(ocean, [100, 200], 5, [2000, 1000], [20, 30, 40])
+    coordinates = {
+        "frequency": ("frequency", [100.0, 200.0], {"units": "Hz"}),
+        "range": ("range", [2000.0, 1000.0], {"units": "m"}),
+        "depth": ("depth", [20.0, 30.0, 40.0], {"units": "m"}),
+    }
+    plain = xr.DataArray(field.values, coordinates, field.dims, "green", field.attrs)
+    xr.testing.assert_identical(field, plain)
+    xr.testing.assert_identical(field.sel(range=1000) * 2, plain.sel(range=1000) * 2)
