@@ -63,7 +63,7 @@ def ambiguity(
     if not found:
         raise InputError(f"sample {sample} has fewer than {LEAST_ELEMENTS} live elements")
     result, grid = found[0], matcher.search(mooring).first
-    values, _, status = summarise(result)
+    values, _, _, status = summarise(result)
     finer = 2 * result.site.frequency[-1] / result.site.frequency[grid.band[-1]]
     depths = result.site.unknowns.value(DEPTH, np.array([-3.5, 3.5]))
     ranges, depths = (

@@ -41,7 +41,8 @@ class Fit(NamedTuple):
     q: Floats  # at each frequency of the modes' band
     misfit: float  # Σ ν log(1 − q)
     gradient: Floats  # of the misfit, by z
-    curvature: Floats  # Fisher's information
+    curvature: Floats
+    solid: float  # the share of q that isn't chance
 
     def cost(self, dispersion: float) -> float:
         """Minus the log of the posterior, with errors `dispersion` times those of white noise."""
@@ -117,7 +118,11 @@ class Fitter:
         q, gradient = _compare(made.field, made.rates, vectors, modes.band, live, stretch)
         flat = made.rates.reshape(z.size, -1).view(float)
         misfit = self.freedom * float(np.log(1 + FLOOR - q).sum())
-        return Fit(z, values, modes, made, q, misfit, gradient, flat @ flat.T)
+        # Noise alone adds (1 − q) / ν to q, and that part of a peak doesn't curve with the rest.
+        weight = (self.site.frequency[modes.band] ** 2 / (1 + FLOOR - q)) * (q > 0)
+        chance = float(weight @ (1 - q)) / self.freedom / (float(weight @ q) + 1e-300)
+        solid = max(1 - chance, 0.3)
+        return Fit(z, values, modes, made, q, misfit, gradient, flat @ flat.T * solid, solid)
 
     def descend(self, fit: Fit, reach: float, rough: bool = False) -> Fit:
         """The lowest cost on this fit's expansion, with no step longer than `reach` in z."""
@@ -173,6 +178,10 @@ class Fitter:
                 if reach < 0.1:
                     break
         return best or fit
+
+    def polished(self, fit: Fit) -> Fit:
+        """The top of the peak after one exact solve, where the expansion was nearly right."""
+        return self.descend(self.at(fit.z, recentre(self.site, fit.modes, fit.values)), np.inf)
 
     def widened(self, fit: Fit) -> Fit:
         """The same point, at all the frequencies."""

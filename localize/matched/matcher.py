@@ -13,14 +13,13 @@ from seaduct.generate import Block
 from seaduct.localize.matched.layout import layout
 from seaduct.localize.matched.posterior import AMBIGUOUS, OK, TOO_FEW, summarise
 from seaduct.localize.matched.processors import Heard, Processor
-from seaduct.localize.matched.search import CERTAIN, Result, Search
+from seaduct.localize.matched.search import Result, Search
 from seaduct.localize.matched.site import Site
 from seaduct.localize.matched.unknowns import BOW, searched_keys, with_sediment
 from seaduct.scenarios import ScenarioLike, label, load
 
 LEAST_ELEMENTS = 3
 
-_MISMATCH = 2.0  # dispersion
 _ENDS = "", "_low", "_high"
 _ALWAYS = 12  # columns: those of range, flat_range, source_depth and tilt
 
@@ -107,7 +106,7 @@ class Matcher:
         """Search again where the residual shows a faulty element, or a seabed with no sediment."""
         result = self._repaired(self.search(mooring), result, spectra)
         judged = result.quality
-        if self._layered and judged.prominence < CERTAIN and judged.dispersion > _MISMATCH:
+        if self._layered and not (judged.clean or self.search(mooring).certain(judged)):
             search = self.search(mooring, layered=True)
             other = self._repaired(search, next(search.run([result.heard])), spectra)
             gain = result.fits[0].cost(judged.dispersion) - other.fits[0].cost(judged.dispersion)
@@ -137,9 +136,10 @@ class Matcher:
         """
         count, names = len(np.asarray(pressure)), ["range", *self._names.values()]
         table, power = np.full((len(names), 3, count), np.nan), np.full(count, np.nan)
+        exponent = power.copy()
         status, left_out = [TOO_FEW] * count, [""] * count
         for row, result in self.results(pressure, mooring, dead):
-            values, distance, status[row] = summarise(result)
+            values, distance, exponent[row], status[row] = summarise(result)
             power[row] = self.processor.power(result.heard, result.fits[0].replica.field)
             left_out[row] = " ".join(f"{depth:g}" for depth in self._depth[~result.heard.live])
             if guess or status[row] in (OK, AMBIGUOUS):
@@ -151,4 +151,5 @@ class Matcher:
             for end, column in zip(_ENDS, ends, strict=True)
         ]
         verdict = [("power", power), ("status", np.array(status)), ("left_out", np.array(left_out))]
+        verdict.append(("depth_exponent", exponent))
         return dict(columns[:_ALWAYS] + verdict + columns[_ALWAYS:])

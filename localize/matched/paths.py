@@ -1,5 +1,7 @@
 """What the bottom between a source and an array does to the range that the array measures."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from seaduct.acoustics import Bathymetry, InputError
@@ -9,53 +11,59 @@ from seaduct.scenarios import Scenario
 _PATHS = 1500
 _NEIGHBOURS = 200
 _GOLDEN = (5**0.5 - 1) / 2
+_FOOT = 5.0  # water depths, over which the bottom's slope tilts the wavefronts at the array
+
+
+class Spread(NamedTuple):
+    """What the paths of one flat range have in common. The last three are RMS values."""
+
+    ratio: Floats  # equally likely values of range / flat_range
+    relief: float  # of D(r) / D_array − 1 along them
+    far_end: float  # the same at the source
+    slope: float  # of the bottom at the array
 
 
 class Paths:
-    """Paths to one mooring, drawn from the scenario. Over a level bottom there is no need of any.
+    """Paths to one mooring, drawn from the scenario. Over a level bottom none are needed.
 
     One array measures flat_range = ∫ (D_array / D(r))² dr, and can't tell from which side.
     """
 
     def __init__(self, scenario: Scenario, fixed: dict[str, float]) -> None:
-        assert scenario.source is not None
         ocean, floor = scenario.ocean, scenario.floor
         changes = (*ocean.bottom_slope.support, *ocean.bottom_relief.support)
         self.level = not (floor.chart or floor.stated or any(changes))
-        self.flat = self.ratio = np.ones(1)
-        self.relief = np.zeros(1)
-        if self.level:
-            return
-        even = (np.arange(_PATHS) + 0.5) / _PATHS
-        lattice = {"source.range": even, "source.bearing": np.arange(_PATHS) * _GOLDEN % 1}
-        spread = {
-            key: scenario.numbers[key].quantile(share)
-            for key, share in lattice.items()
-            if key in scenario.numbers
-        }
-        rows = []
-        for at, values in enumerate(scenario.rows(_PATHS)):
-            values |= fixed | {key: float(column[at]) for key, column in spread.items()}
-            path, distance = scenario.open_path(values), values["source.range"]
-            if path and distance > 0 and isinstance(path.bottom, Bathymetry):
-                depth = path.bottom.at(np.linspace(0, distance, 32)) / path.receiver_bottom_depth
-                rows.append(
-                    (path.flat_range, distance / path.flat_range, np.mean((depth - 1) ** 2))
-                )
+        rows = [(1.0, 1.0, 0.0, 0.0, 0.0, 1.0)] if self.level else _drawn(scenario, fixed)
         if not rows:
             raise InputError("source.range has no open water around one of array.moorings")
-        self.flat, self.ratio, self.relief = np.array(sorted(rows)).T
+        table = np.array(sorted(rows)).T
+        self.flat, self.ratio, self._squares, self.bottom = *table[:2], table[2:5], table[5]
 
-    def _near(self, flat: float) -> slice:
-        """The paths of about this flat range. Fewer are taken near the ends, to stay centred."""
+    def near(self, flat: float) -> Spread:
+        """The paths of about this flat range (m). Fewer are taken near the ends, to stay centred."""
         at = int(self.flat.searchsorted(flat))
         half = max(min(at, self.flat.size - at, _NEIGHBOURS // 2), _NEIGHBOURS // 6)
-        return slice(max(at - half, 0), at + half)
+        rows = slice(max(at - half, 0), at + half)
+        return Spread(self.ratio[rows], *np.sqrt(self._squares[:, rows].mean(axis=1)).tolist())
 
-    def ratios(self, flat: float) -> Floats:
-        """Equally likely values of range / flat_range for a source at this flat range (m)."""
-        return self.ratio[self._near(flat)]
 
-    def roughness(self, flat: float) -> float:
-        """The RMS of D(r) / D_array − 1 along such paths."""
-        return float(np.sqrt(self.relief[self._near(flat)].mean()))
+def _drawn(scenario: Scenario, fixed: dict[str, float]) -> list[tuple[float, ...]]:
+    """For each open path: its flat range, the squares behind `Spread`, and the array's bottom."""
+    index = np.arange(_PATHS)
+    lattice = {"source.range": (index + 0.5) / _PATHS, "source.bearing": index * _GOLDEN % 1}
+    even = {
+        key: scenario.numbers[key].quantile(share).tolist()
+        for key, share in lattice.items()
+        if key in scenario.numbers
+    }
+    rows: list[tuple[float, ...]] = []
+    shares = np.linspace(0, 1, 32)
+    for at, values in enumerate(scenario.rows(_PATHS)):
+        values |= fixed | {key: column[at] for key, column in even.items()}
+        path, distance = scenario.open_path(values), values["source.range"]
+        if path and distance > 0 and isinstance(path.bottom, Bathymetry):
+            flat, bottom = path.flat_range, path.receiver_bottom_depth
+            squares = (path.bottom.at(distance * shares) / bottom - 1) ** 2
+            slope = float(path.bottom.at(distance - _FOOT * bottom) / bottom - 1) / _FOOT
+            rows.append((flat, distance / flat, squares.mean(), squares[0], slope**2, bottom))
+    return rows

@@ -1,13 +1,20 @@
 """From the peaks of one sample to its estimates, their 95% intervals and a status.
 
-Each peak is a normal distribution in the scores z, by Laplace's method, and weighs as much as the
-probability under it. Intervals span all the peaks, and estimates come from the likeliest place.
+Each peak is a normal distribution in the scores z, by Laplace's method. Intervals span all the
+peaks, and estimates come from the place that fits best.
 """
+
+import math
+from typing import NamedTuple
 
 import numpy as np
 
 from seaduct.acoustics.checks import Floats
-from seaduct.localize.matched.search import Result
+from seaduct.localize.matched.fit import Fit
+from seaduct.localize.matched.modes import Roots, follow
+from seaduct.localize.matched.paths import Spread
+from seaduct.localize.matched.search import BROAD, Result
+from seaduct.localize.matched.site import Site, bottom_of
 from seaduct.localize.matched.unknowns import RANGE, TILT
 
 OK = "ok"
@@ -17,16 +24,26 @@ NO_MATCH = "no match"
 TOO_FEW = "too few elements"
 
 _DETECTED = 6.0  # surprise
-_BROAD, _STANDS_OUT = 12, 3.0  # over this many frequencies, a true peak has this prominence
-_LIKELY = 0.6  # the least probability of the place that is reported as ok
+_STANDS_OUT = 3.0  # the prominence of a true peak over a broad band
+_LIKELY = 0.6  # the least probability of a place that is reported as ok
 _ENDS = np.array([0.025, 0.975])
-_SHARES = (np.arange(200) + 0.5) / 200
+_SHARES = (np.arange(40) + 0.5) / 40
 _SPAN = np.linspace(-4, 4, 33)
 
-# What level replicas miss, as RMS shares of the flat range. See benchmarks/matched_accuracy.py.
-_REPLICA_ERROR = 3e-5
-_PER_ROUGHNESS = 0.05
-_PER_WAVE = 0.02  # for internal waves as high as the water is deep
+# The RMS errors that level replicas leave, as measured by `study coverage` on charts and waves.
+_OF_REPLICA = 1e-5  # of the range
+_OF_RELIEF = 0.03  # of the range, for relief as high as the water is deep
+_OF_WAVES = 0.015  # and for internal waves of that height
+_OF_SLOPE = 0.8  # of the bottom's slope, as tilt
+
+
+class Summary(NamedTuple):
+    """`values` is (unknown, estimate or low or high), and `range` the same for the true range."""
+
+    values: Floats
+    range: Floats
+    exponent: float
+    status: str
 
 
 def _quantiles(weight: Floats, mean: Floats, sd: Floats, shares: Floats) -> Floats:
@@ -39,15 +56,41 @@ def _quantiles(weight: Floats, mean: Floats, sd: Floats, shares: Floats) -> Floa
     return np.asarray(np.interp(shares, ndtr((points[:, None] - mean) / sd) @ weight, points))
 
 
-def summarise(result: Result) -> tuple[Floats, Floats, str]:
-    """Each unknown's (estimate, low, high), the same for the true range, and the status."""
-    site, dispersion = result.site, result.quality.dispersion
-    unknowns, paths = site.unknowns, site.paths
-    z = np.array([fit.z for fit in result.fits])
-    values = np.array([fit.values for fit in result.fits])
-    covariance = np.array([fit.covariance(dispersion) for fit in result.fits])
-    sd = np.sqrt(covariance.diagonal(axis1=1, axis2=2))
-    cost = np.array([fit.cost(dispersion) for fit in result.fits])
+def depth_exponent(site: Site, fit: Fit) -> float:
+    """The p for which this source's field keeps its pattern at a range in proportion to Dᵖ.
+
+    It is 2 between ideal walls, as `flat_range` assumes, and refraction moves it. Here it is
+    −D cov(k, ∂k/∂D) / var(k) over the modes, weighed by their power.
+    """
+    modes, some = fit.modes, slice(None, None, max(fit.modes.band.size // 6, 1))
+    roots = Roots(*(np.ascontiguousarray(part[some]) for part in modes.roots))
+    water = site.column(modes.values, modes.band[some], 1e-4 * modes.bottom)
+    k, power = modes.k[some].real, fit.replica.power[some]
+    rate = follow(water, roots, np.empty(0), site.far)[0].wavenumber.real - k
+    power = power / (power.sum(axis=1, keepdims=True) + 1e-300)
+    k = k - (power * k).sum(axis=1, keepdims=True)
+    slope = (power * k * rate).sum() / ((power * k * k).sum() + 1e-300)
+    return float(np.clip(-slope * modes.bottom / (bottom_of(water) - modes.bottom), 0.1, 4))
+
+
+def _missed(site: Site, spread: Spread, values: Floats) -> Floats:
+    """The RMS errors in range, source depth and tilt that come of taking the ocean as level.
+
+    Modes stretch with the water, so a source's depth acts as a share of the bottom's there.
+    """
+    waves = site.scenario.ocean.internal_waves.centre / site.bottom
+    share = math.hypot(_OF_REPLICA, _OF_RELIEF * spread.relief, _OF_WAVES * waves)
+    tilt = np.full(len(values), math.degrees(_OF_SLOPE * spread.slope))
+    return np.column_stack((values[:, :TILT] * [share, spread.far_end], tilt))
+
+
+def summarise(result: Result) -> Summary:
+    """Sum up a sample's peaks."""
+    site, fits, dispersion = result.site, result.fits, result.quality.dispersion
+    unknowns, z = site.unknowns, np.array([fit.z for fit in fits])
+    values, stretch = np.array([unknowns.at(one) for one in z]).transpose(1, 0, 2)
+    covariance = np.array([fit.covariance(dispersion) for fit in fits])
+    cost = np.array([fit.cost(dispersion) for fit in fits])
     cost -= np.linalg.slogdet(covariance[:, :TILT, :TILT])[1] / 2
     weight, together = np.exp(cost.min() - cost) + 1e-300, site.together(values)
     # Many seabeds fit a place about as well. How many were found is luck, so only the best counts.
@@ -56,29 +99,28 @@ def summarise(result: Result) -> tuple[Floats, Floats, str]:
     chosen = together[0] * weight
     centre = chosen @ z / chosen.sum()
 
-    flat = float(unknowns.value(RANGE, centre[RANGE]))
-    waves = site.scenario.ocean.internal_waves.centre / site.bottom
-    missed = np.linalg.norm(
-        [_REPLICA_ERROR, _PER_ROUGHNESS * paths.roughness(flat), _PER_WAVE * waves]
-    )
-    stretch = np.array([unknowns.at(one)[1][RANGE] for one in z])
-    sd[:, RANGE] = np.hypot(sd[:, RANGE], missed * values[:, RANGE] / stretch)
-
+    spread = site.paths.near(flat := float(unknowns.value(RANGE, centre[RANGE])))
+    sd = np.sqrt(covariance.diagonal(axis1=1, axis2=2))
+    missed = _missed(site, spread, values) / (stretch[:, : TILT + 1] + 1e-300)
+    sd[:, : TILT + 1] = np.hypot(sd[:, : TILT + 1], missed.clip(max=1))
     table = np.empty((unknowns.size, 3))
     for at in range(unknowns.size):
-        low, high = _quantiles(weight, z[:, at], sd[:, at], _ENDS)
-        ends = [centre[at], min(low, centre[at]), max(high, centre[at])]
-        table[at] = unknowns.value(at, np.array(ends))
-    distance = table[RANGE]
-    if not paths.level:
-        ratios = paths.ratios(flat)
-        flats = unknowns.value(RANGE, _quantiles(weight, z[:, RANGE], sd[:, RANGE], _SHARES))
-        ends = np.quantile(np.outer(flats[2::5], ratios), _ENDS)
-        middle = flat * np.median(ratios)
-        distance = np.array([middle, min(ends[0], middle), max(ends[1], middle)])
+        ends = _quantiles(weight, z[:, at], sd[:, at], _ENDS)
+        table[at] = unknowns.value(at, np.append(centre[at], ends))
+    distance, exponent = table[RANGE].copy(), math.nan
+    if not site.paths.level:
+        # What was measured is flat_range · (flat_range / range)^(p/2 − 1), on a path unknown.
+        exponent = depth_exponent(site, fits[0])
+        measured = unknowns.value(RANGE, _quantiles(weight, z[:, RANGE], sd[:, RANGE], _SHARES))
+        distance[0] = flat * np.median(spread.ratio) ** (exponent / 2)
+        for row, power in (distance, exponent / 2), (table[RANGE], exponent / 2 - 1):
+            row[1:] = np.quantile(np.outer(measured, spread.ratio**power), _ENDS)
+    for rows in table, distance[None]:
+        rows[:, 1], rows[:, 2] = rows.min(axis=1), rows.max(axis=1)
 
+    status = OK if chosen.sum() >= _LIKELY else AMBIGUOUS
+    if site.frequency.size >= BROAD and result.quality.prominence < _STANDS_OUT:
+        status = NO_MATCH
     if result.quality.surprise < _DETECTED:
-        return table, distance, NO_SIGNAL
-    if site.frequency.size >= _BROAD and result.quality.prominence < _STANDS_OUT:
-        return table, distance, NO_MATCH
-    return table, distance, OK if chosen.sum() >= _LIKELY else AMBIGUOUS
+        status = NO_SIGNAL
+    return Summary(table, distance, exponent, status)

@@ -23,14 +23,14 @@ from seaduct.localize.matched.scan import Grid, Peak, grid, scan
 from seaduct.localize.matched.site import Indices, Site
 from seaduct.localize.matched.unknowns import DEPTH, OFFSET
 
-CERTAIN = 30.0  # prominence
+BROAD = 12  # frequencies, over which a false peak is never prominent
 
+_CERTAIN, _CERTAIN_IF_BROAD = 30.0, 12.0  # prominence
 _MOST_OCEANS = 256
 _SCAN_WORK = 1e11  # complex products in the scans of one sample's oceans, or about 10 s
 _SCAN_BINS, _WIDE_BINS = 48, 160
 _SURFACES = 4_000_000  # values held at once
 _RIVAL = 12.0  # of cost: a peak this far under the best has no say
-_WHITE = 1.45  # dispersion
 _HOPS = 4
 # The central expansions serve alone if they lose less than this share of the power, or less than
 # the second where the bottom isn't level and replicas are rough anyway. Under that they still lead.
@@ -69,10 +69,12 @@ class Search:
         error, cover = self.central.error(), self.central.cover()
         self.mild = error < _MILD
         self.linear = error < (_EXACT if site.paths.level else _MILD)
-        wanted = cover * (1 + 4 * min(cover - 1, 16) / self.low.size)  # few tones have false peaks
-        self.oceans = max(
-            round(min(wanted, _SCAN_WORK / self.first.work, _MOST_OCEANS) * effort), 1
-        )
+        # The fewer the tones, the more false peaks there are to climb past.
+        wanted = cover * (1 + 4 * min(cover - 1, 4) / self.low.size)
+        if not self.mild:
+            wanted = max(wanted, 16 if count >= BROAD else _MOST_OCEANS / self.low.size)
+        affordable = min(_SCAN_WORK / self.first.work, _MOST_OCEANS)
+        self.oceans = max(round(min(wanted, affordable) * effort), 1)
         rng = np.random.default_rng([seed, 0])
         strata = np.array([rng.permutation(self.oceans) for _ in site.unknowns.keys]).T
         self._shares = (strata + rng.random(strata.shape)) / self.oceans  # a Latin hypercube
@@ -87,6 +89,10 @@ class Search:
     def _grid_at(self, z: Floats, phases: Floats, band: Indices) -> Grid:
         ocean = np.where(np.arange(z.size) > OFFSET, z, 0)
         return grid(self.site, self.site.unknowns.at(ocean)[0], band, phases)
+
+    def certain(self, judged: Quality) -> bool:
+        """Whether a peak stands so far out that no other place could rival it."""
+        return judged.prominence >= (_CERTAIN_IF_BROAD if self.band.size >= BROAD else _CERTAIN)
 
     def run(self, samples: Sequence[Heard]) -> Iterator[Result]:
         """The results of samples that have the same live elements, in order.
@@ -106,14 +112,14 @@ class Search:
         for tried, found in self._rounds(fitter, peaks, fits):
             fits[:] = distinct(fits + found, fitter.dispersion)[:64]
             if any(fits[0] is fit for fit in found):
-                judged = quality(fits[0], heard, self.site.ambient)
+                judged = quality(fits[0], heard, self.site)
             if judged.faulty is not None:
                 return Result(self.site, heard, fits[:1], judged)
             # A certain peak may still be in the wrong seabed, unless it leaves only white noise.
-            settled = self.mild or judged.dispersion < _WHITE or tried >= 16
-            if judged.prominence >= CERTAIN and settled:
+            settled = self.mild or judged.clean or tried >= 16
+            if self.certain(judged) and settled:
                 break
-        return Result(self.site, heard, self._settled(fitter, fits, judged), judged)
+        return self._settled(fitter, fits, judged)
 
     def _rounds(
         self, fitter: Fitter, peaks: list[Peak], fits: list[Fit]
@@ -165,8 +171,7 @@ class Search:
             if narrower:
                 fit = fitter.descend(fit, np.inf, rough=True)
                 fit = fitter.at(fit.z, self.central.expansion(fit.values, True))
-            fit = fitter.descend(fit, np.inf, rough=not self.linear)
-            return fit if self.linear else fitter.climb(fit, 4, borrow=3)
+            return fitter.descend(fit, np.inf, rough=not self.linear)
         fit = fitter.climb(fit, 4, borrow=1)
         return fitter.climb(fitter.widened(fit), 6, borrow=1) if narrower else fit
 
@@ -185,17 +190,17 @@ class Search:
             finished.append(fitter.climb(fit, 8))
         return finished
 
-    def _settled(self, fitter: Fitter, fits: list[Fit], judged: Quality) -> list[Fit]:
-        """The peaks that matter, under the dispersion that the best one shows."""
-        dispersion = judged.dispersion
+    def _settled(self, fitter: Fitter, fits: list[Fit], judged: Quality) -> Result:
+        """The peaks that matter, on exact modes, and under the dispersion that the best shows."""
+        site, heard, dispersion = self.site, fitter.heard, judged.dispersion
         fits = distinct(fits, dispersion)
-        fits = [fit for fit in fits if fit.cost(dispersion) < fits[0].cost(dispersion) + _RIVAL][
-            :32
-        ]
-        if abs(math.log(dispersion / fitter.dispersion)) > 0.4 and judged.surprise > 0:
-            fitter.dispersion = dispersion
-            fits = [
-                fitter.descend(fit, np.inf) if self.linear else fitter.climb(fit, 4, 3 * self.mild)
-                for fit in fits
-            ]
-        return distinct(fits, dispersion)
+        fits = [fit for fit in fits if fit.cost(dispersion) < fits[0].cost(dispersion) + _RIVAL]
+        if judged.surprise < 0:
+            return Result(site, heard, fits[:1], judged)
+        if self.mild and not self.linear:
+            fits = distinct([fitter.polished(fit) for fit in fits], fitter.dispersion)
+            judged = quality(fits[0], heard, site)
+        if abs(math.log(judged.dispersion / fitter.dispersion)) > 0.4:
+            fitter.dispersion = judged.dispersion
+            fits = [fitter.descend(f, np.inf) if self.mild else fitter.climb(f, 4) for f in fits[:32]]
+        return Result(site, heard, distinct(fits, judged.dispersion), judged)

@@ -55,8 +55,8 @@ class Site:
         except UnsupportedError:
             return None
 
-    def column(self, values: Floats, band: Indices) -> Column:
-        """The ocean of these values of the unknowns, at some of the frequencies."""
+    def column(self, values: Floats, band: Indices, deeper: float = 0.0) -> Column:
+        """The ocean of these values of the unknowns, at some frequencies; `deeper` in metres."""
         named = self._named(values)
         ocean = self.scenario.ocean_at(named)
         profile = ocean.profile
@@ -67,7 +67,7 @@ class Site:
         if isinstance(profile, Section):
             profile = profile.at(self._distance / 2)
         bottom = float(ocean.bottom_at(named["source.range"]))
-        return column(ocean, profile, bottom, self.frequency[band], self.far)
+        return column(ocean, profile, bottom + deeper, self.frequency[band], self.far)
 
     def _named(self, values: Floats) -> dict[str, float]:
         return self._centre | dict(zip(self.unknowns.keys[1:], values[1:].tolist(), strict=True))
