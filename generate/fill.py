@@ -8,6 +8,7 @@ again within the gaps, by slice sampling. That keeps the scenario's own distribu
 import hashlib
 import json
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -31,10 +32,10 @@ class Filler:
         assert gaps.scenario
         if not gaps.lacking.any():
             raise InputError(f"{gaps.finding()[:-1]}, so there is nothing to fill")
-        self.scenario, self.grid, self.anchors = gaps.scenario, gaps.grid, gaps.anchors
-        self.lacking = np.append(gaps.lacking.ravel(), False)  # the last is for off the grid
+        self.scenario, self.anchors = gaps.scenario, gaps.anchors
+        self.gaps = replace(gaps, data=replace(gaps.data, places=gaps.data.places[:0]))  # to send
         self.probes = max(map(len, self.anchors.values()), default=1)
-        content = json.dumps([self.lacking.tolist(), [e.tolist() for e in self.grid.edges]])
+        content = json.dumps([gaps.lacking.tolist(), [e.tolist() for e in gaps.grid.edges]])
         digest = hashlib.sha256(content.encode() + gaps.counts.astype("<i8").tobytes())
         for column in self.anchors.values():
             digest.update(column.astype("<f4").tobytes())
@@ -50,7 +51,7 @@ class Filler:
 
     def _in_a_gap(self, values: dict[str, float]) -> bool:
         where = place(self.scenario, values)
-        return where is not None and bool(self.lacking[self.grid.cell(np.array([where]))[0]])
+        return where is not None and bool(self.gaps.holds(np.array([where]))[0])
 
     def values(self, seed: int, index: int, turn: int = 0) -> dict[str, float]:
         """Every number of sample `index`; another set at each `turn`."""

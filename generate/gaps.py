@@ -67,6 +67,10 @@ class Gaps:
         """How many new samples fill the gaps. For a pair, these are stations."""
         return max(round(self.needed.sum()), int(self.lacking.any()))
 
+    def holds(self, places: Floats) -> NDArray[np.bool_]:
+        """Whether each of `places` (sample, axis) lies in a lacking cell."""
+        return np.append(self.lacking, False)[self.grid.cell(places)]
+
     def cells(self) -> "pd.DataFrame":
         """A row for each cell: its bounds (m), its samples, its status, and how many it needs."""
         import pandas as pd

@@ -13,6 +13,7 @@ from seaduct.acoustics.checks import Floats
 from seaduct.generate.dataset import open_dataset
 from seaduct.generate.folder import Location
 from seaduct.generate.pair import simulate_pair
+from seaduct.generate.samples import ArraySamples
 from seaduct.scenarios import Scenario, label, load
 from seaduct.scenarios.water import Values
 
@@ -66,15 +67,24 @@ def _axis(data: "xarray.Dataset", name: str, choices: Sequence[str]) -> Floats:
     return values
 
 
-def placed(datasets: "Sequence[Location | xarray.Dataset]") -> Placed:
+def places_of(data: "xarray.Dataset", name: str) -> Floats:
+    """Each sample's place along the axes (m), as (sample, axis); NaN where it has no label."""
+    if "sample" not in data.sizes:
+        raise InputError(f"{name} has no dimension named sample")
+    return np.column_stack([_axis(data, name, choices) for choices in AXES.values()])
+
+
+def placed(datasets: "Sequence[Location | xarray.Dataset | ArraySamples]") -> Placed:
     """The labelled samples of some datasets. Only the labels are read."""
     names, parts, moorings = [], [], set[str]()
     for dataset in datasets:
-        names.append(os.fspath(dataset) if isinstance(dataset, str | os.PathLike) else "the data")
-        data = open_dataset(dataset)
-        if "sample" not in data.sizes:
-            raise InputError(f"{names[-1]} has no dimension named sample")
-        part = np.column_stack([_axis(data, names[-1], choices) for choices in AXES.values()])
+        if isinstance(dataset, ArraySamples):
+            data, path = dataset.dataset, dataset.path
+        else:
+            data = open_dataset(dataset)
+            path = os.fspath(dataset) if isinstance(dataset, str | os.PathLike) else None
+        names.append(path or "The dataset")
+        part = places_of(data, names[-1])
         if "tau_21" in data and "station" in data:
             part = part[np.unique(data["station"].values, return_index=True)[1]]
         if "array" in data.variables:

@@ -12,11 +12,11 @@ from seaduct.generate.array import array_job
 from seaduct.generate.dataset import open_dataset
 from seaduct.generate.fill import Filler
 from seaduct.generate.folder import Folder, Location
-from seaduct.generate.gaps import Datasets, gaps
+from seaduct.generate.gaps import Datasets, Gaps, gaps
 from seaduct.generate.job import Job
 from seaduct.generate.pair import pair_job, simulate_pair
 from seaduct.generate.runner import run
-from seaduct.scenarios import Overrides, Scenario, ScenarioLike, load
+from seaduct.scenarios import Overrides, ScenarioLike, load
 
 if TYPE_CHECKING:
     import xarray
@@ -38,12 +38,10 @@ def whole(name: str, value: int, low: int, high: int) -> int:
     return number
 
 
-def _fill_job(scenario: Scenario, fill: "Datasets", samples: int | None, seed: int) -> Job:
-    """The job that makes only samples which the datasets `fill` lack."""
-    found = gaps(fill, scenario)
+def fill_job(found: Gaps, samples: int | None, seed: int) -> Job:
+    """The job that makes samples only in these gaps: by default, as many as they need."""
     filler = Filler(found)
-    log.info(found.finding())
-    own = filler.own_seed(seed)
+    scenario, own = filler.scenario, filler.own_seed(seed)
     if scenario.pair:
         work = partial(simulate_pair, scenario, own, candidates=partial(filler.candidates, own))
         job = pair_job(scenario, samples or found.samples * scenario.pair.pings, own)
@@ -65,7 +63,9 @@ def dataset_job(
     samples = None if samples is None else whole("samples", samples, 1, MAX_SAMPLES)
     loaded = load(scenario, overrides)
     if fill is not None:
-        return _fill_job(loaded, fill, samples, seed)
+        job = fill_job(found := gaps(fill, loaded), samples, seed)
+        log.info(found.finding())
+        return job
     if samples is None:
         raise InputError("give --samples, or a dataset to --fill")
     if loaded.pair:

@@ -1,6 +1,7 @@
 """Studies that simulate a scenario to answer a question about it."""
 
+from seaduct.studies.augmentation import Augmentation, augmentation
 from seaduct.studies.coverage import Coverage, coverage
 from seaduct.studies.sensitivity import Sensitivity, sensitivity
 
-__all__ = ["Coverage", "Sensitivity", "coverage", "sensitivity"]
+__all__ = ["Augmentation", "Coverage", "Sensitivity", "augmentation", "coverage", "sensitivity"]

@@ -1,11 +1,15 @@
 """Errors in range as the studies count them: a sample with no estimate is wholly wrong."""
 
 import math
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from seaduct.acoustics.checks import Floats
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 FAILED = 100.0
 """The absolute error (%) that a sample with no estimate counts as."""
@@ -35,3 +39,25 @@ def mean_and_band(name: str, values: Floats, blocks: ArrayLike | None = None) ->
         error = math.sqrt((sums**2).sum() * count / (count - 1)) / values.size
         half = float(stdtrit(count - 1, 0.975)) * error
     return {name: mean, f"{name}_low": mean - half, f"{name}_high": mean + half}
+
+
+def range_scores(
+    trials: "pd.DataFrame", name: str = "range", blocks: ArrayLike | None = None
+) -> dict[str, float]:
+    """How the column `name` fares against `true_<name>`, in per cent, with counts of failures.
+
+    A `failed` sample has no estimate, and a `doubted` one has only a guess.
+    """
+    errors = signed_errors(trials[name], trials[f"true_{name}"])
+    answered, sizes = np.isfinite(errors), absolute_errors(errors)
+    row = mean_and_band("mape", sizes, blocks)
+    row["mape_low"] = float(np.maximum(row["mape_low"], 0))
+    row |= mean_and_band(
+        "bias", errors[answered], None if blocks is None else np.asarray(blocks)[answered]
+    )
+    row |= {
+        "median": float(np.median(sizes)),
+        "samples": errors.size,
+        "failed": int((~answered).sum()),
+    }
+    return row | {"doubted": int((answered & (trials["status"] != "ok")).sum())}

@@ -166,3 +166,14 @@ def _claimed(out: Path, claim: str) -> Iterator[Path]:
             if isinstance(error, KeyboardInterrupt) and work.exists():
                 log.warning("Interrupted. Run the same study again to resume it.")
             raise
+
+
+@contextmanager
+def quietly() -> Iterator[None]:
+    """Keep a step from telling of its own counts and failures, which the study sums up."""
+    before = logging.root.manager.disable
+    logging.disable(logging.WARNING)
+    try:
+        yield
+    finally:
+        logging.disable(before)

@@ -1,6 +1,7 @@
 """Studies written up as one self-contained HTML page, with their results as a CSV file."""
 
+from seaduct.app.reports.augmentation import study_augmentation
 from seaduct.app.reports.coverage import study_coverage
 from seaduct.app.reports.sensitivity import study_sensitivity
 
-__all__ = ["study_coverage", "study_sensitivity"]
+__all__ = ["study_augmentation", "study_coverage", "study_sensitivity"]

@@ -13,6 +13,7 @@ from seaduct.studies.sensitivity.variants import Vary
 if TYPE_CHECKING:
     import pandas as pd
 
+_PLACE = "source.range", "source.depth", "source.bearing", "array.mooring"
 _MOST_CURVES = 12
 _MOST_BARS = 20
 _NOTABLE = 10  # % of the error, for a key to be named after the first
@@ -101,9 +102,12 @@ def _ranked(study: Sensitivity) -> str:
     (first, share), *rest = zip(study.results["key"], study.results["share"], strict=True)
     others = [f"{key} ({part:.0f}%)" for key, part in rest[:2] if part >= _NOTABLE]
     then = f", then {listed(others)}" if others else ""
+    keys = study.results["key"]
+    rest_of = keys[~keys.isin(_PLACE)]
+    apart = f" Apart from the source's place, {rest_of.iloc[0]} leads." * (first in _PLACE)
     return (
         f"With {study.estimator}, the greatest share of the range error comes from {first} "
-        f"({share:.0f}%){then}. Range MAPE is {mape:.2f}%."
+        f"({share:.0f}%){then}.{apart} Range MAPE is {mape:.2f}%."
     )
 
 

@@ -138,7 +138,7 @@ def ranked(trials: "pd.DataFrame", factors: list[str], seed: int) -> "pd.DataFra
     """A row for each factor, the greatest total index first, with bootstrap intervals.
 
     The indices divide the variance of the error (%), which is cut at `FAILED`. `share` is the total
-    index in per cent of their sum, and `rms` is the error that would go if the factor were known.
+    index in per cent of their sum, and `rms` is the scatter that the factor causes by itself.
     """
     import pandas as pd
 

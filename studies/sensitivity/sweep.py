@@ -11,7 +11,7 @@ from seaduct.generate import Block
 from seaduct.generate.array import Answer, ArraySimulator
 from seaduct.generate.pair import simulate_pair
 from seaduct.scenarios import Draw
-from seaduct.studies.errors import absolute_errors, mean_and_band, signed_errors
+from seaduct.studies.errors import absolute_errors, mean_and_band, range_scores, signed_errors
 from seaduct.studies.runner import Runner
 from seaduct.studies.sensitivity.trials import Estimator, changes_the_field, joined, solve
 from seaduct.studies.sensitivity.variants import Factor, Variant
@@ -96,20 +96,10 @@ class Sweep:
 
 
 def _scores(trials: "pd.DataFrame") -> dict[str, Any]:
-    errors = signed_errors(trials["range"], trials["true_range"])
-    row: dict[str, Any] = mean_and_band("mape", absolute_errors(errors))
-    row |= mean_and_band("bias", errors[np.isfinite(errors)])
-    row["mape_low"] = max(row["mape_low"], 0)
-    row["median"] = np.median(absolute_errors(errors))
-    row["samples"], row["failed"] = len(trials), int(np.isnan(errors).sum())
-    row["doubted"] = int((np.isfinite(errors) & (trials["status"] != "ok")).sum())
+    row = range_scores(trials)
     if "flat_range" in trials and trials["flat_range"].notna().any():
-        errors = signed_errors(trials["flat_range"], trials["true_flat_range"])
-        row |= mean_and_band("flat_range_mape", absolute_errors(errors))
-        row["flat_range_mape_low"] = max(row["flat_range_mape_low"], 0)
-        row["flat_range_bias"] = (
-            trials["flat_range"] / trials["true_flat_range"]
-        ).mean() * 100 - 100
+        flat = range_scores(trials, "flat_range")
+        row |= {f"flat_range_{name}": flat[name] for name in flat if name[:4] in ("mape", "bias")}
     for name in ("depth", "bearing"):
         if name in trials:
             misses = (trials[name] - trials[f"true_{name}"]).abs().dropna()

@@ -1,9 +1,7 @@
 """Simulate samples of several scenarios at once, and estimate where their sources are."""
 
-import logging
 from collections import defaultdict
-from collections.abc import Hashable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -14,6 +12,7 @@ from seaduct.generate.array import Answer, ArraySimulator
 from seaduct.learn import Model, estimate_range
 from seaduct.localize import locate
 from seaduct.scenarios import Draw, Scenario
+from seaduct.studies.runner import quietly
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -55,17 +54,6 @@ def joined(blocks: Sequence[Block]) -> Block:
     """The rows of some blocks, in the columns that they all have."""
     names = [name for name in blocks[0] if all(name in block for block in blocks)]
     return {name: np.concatenate([block[name] for block in blocks]) for name in names}
-
-
-@contextmanager
-def quietly() -> Iterator[None]:
-    """Keep an estimator from telling of each block's failures, which the study counts."""
-    before = logging.root.manager.disable
-    logging.disable(logging.WARNING)
-    try:
-        yield
-    finally:
-        logging.disable(before)
 
 
 @dataclass
@@ -131,4 +119,4 @@ class Estimator:
             self._matcher = assumed, Matcher(assumed)
         names = list(assumed.moorings)
         mooring = np.array([names.index(name) for name in heard["array"]]) if names else None
-        return dict(self._matcher[1].estimate(heard["pressure"], mooring))
+        return dict(self._matcher[1].estimate(heard["pressure"], mooring, guess=True))
