@@ -140,4 +140,4 @@ def spectral_levels(
     times = recording.start + np.linspace(0, span * 1e9, columns + 1).astype("timedelta64[ns]")
     spectrogram = _decibels(sums / np.where(heard, heard, np.nan)[:, None])
     mean = _decibels(sums.sum(axis=0) / heard.sum())
-    return Levels(bins * spacing, times, spectrogram, _LEVELS, counts, mean)
+    return Levels(bins.astype(float) * spacing, times, spectrogram, _LEVELS, counts, mean)

@@ -137,7 +137,10 @@ class Recording:
         sounds = _opened(paths)
         self.rate, self.channels = sounds[0].rate, sounds[0].channels
         needless = given is not None and len(sounds) == 1
-        stamps = [None if needless else find_stamp(sound, pattern, zone) for sound in sounds]
+        stamps = [
+            None if needless else find_stamp(sound, pattern, zone, given is not None)
+            for sound in sounds
+        ]
         stamped = [(stamp, sound) for stamp, sound in zip(stamps, sounds, strict=True) if stamp]
         if stamped and None in stamps:
             raise InputError(
@@ -153,7 +156,8 @@ class Recording:
                 self.stretches[0].append(sound)
             if len(sounds) > 1:
                 log.warning(
-                    f"The {len(sounds)} files carry no times, so they are joined end to end."
+                    f"The {len(sounds)} files carry no times, so they are joined end to end. "
+                    "If their names hold times, describe those with --pattern."
                 )
         if given is not None:
             shift = given - self.start

@@ -130,11 +130,14 @@ def _by_pattern(sound: SoundFile, pattern: str, zone: str | None) -> Stamp:
     raise InputError(f"the name {sound.path.name} has no time that fits the pattern {pattern!r}")
 
 
-def find_stamp(sound: SoundFile, pattern: str | None, zone: str | None) -> Stamp | None:
+def find_stamp(
+    sound: SoundFile, pattern: str | None, zone: str | None, relative: bool = False
+) -> Stamp | None:
     """A file's start: by `pattern` if there is one, or else from its metadata and its name.
 
     Times that name no zone are in `zone`, or else in UTC. Where the metadata and the name
-    disagree, one that names its zone wins; otherwise nothing says which is right.
+    disagree, one that names its zone wins; otherwise nothing says which is right. Where only
+    the `relative` times of files are wanted, the name then serves.
     """
     if pattern is not None:
         return _by_pattern(sound, pattern, zone)
@@ -145,6 +148,8 @@ def find_stamp(sound: SoundFile, pattern: str | None, zone: str | None) -> Stamp
         return min(inside, named, key=lambda stamp: stamp.resolution)
     if inside.zoned != named.zoned:
         return inside if inside.zoned else named
+    if relative:
+        return named
     first, second = (np.datetime_as_string(stamp.time, "s") for stamp in (inside, named))
     raise InputError(
         f"{sound.path} starts at {first} by its metadata, but at {second} by its name; "

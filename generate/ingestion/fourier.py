@@ -50,7 +50,7 @@ class FourierSum:
         return np.asarray(rfft(folded, axis=0)[np.rint(self._turns * self._period).astype(int)])
 
     def _phases(self, frames: ArrayLike) -> Complexes:
-        return np.exp(-2j * np.pi * np.outer(frames, self._turns))
+        return np.exp(-2j * np.pi * np.outer(np.asarray(frames), self._turns))
 
     @cached_property
     def _tables(self) -> tuple[Samples, Samples]:

@@ -160,12 +160,17 @@ class Table:
         guards = tuple("'" + start for start in FORMULA_STARTS)
         return np.array([c[1:] if c.startswith(guards) else c.strip() for c in cells], dtype=object)
 
-    def times(self, column: str | int, day_first: bool = False) -> Times:
-        """A column as UTC datetime64[ns], with NaT for gaps. Clock times use the `date` column."""
+    def times(
+        self, column: str | int, day_first: bool = False, faulty: NDArray[np.bool_] | None = None
+    ) -> Times:
+        """A column as UTC datetime64[ns], with NaT for gaps. Clock times use the `date` column.
+
+        `day_first` and `faulty` are as for `to_times`.
+        """
         cells = self.text(column)
         if "date" in self and re.match(r"\d\d?:", next(filter(None, cells), "")):
             cells = np.where(cells == "", "", self.text("date") + " " + cells)
-        return to_times(cells, self.where, day_first)
+        return to_times(cells, self.where, day_first, faulty)
 
     def _index(self, column: str | int) -> int:
         if isinstance(column, int):

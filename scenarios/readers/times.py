@@ -20,7 +20,8 @@ SECOND = np.timedelta64(10**9, "ns")
 _YEAR_LAST = r"^(\d{1,2})([-/.])(\d{1,2})\2(\d{4})(?!\d),?"
 _FULL_DATE = r"\d{4}[-/.]\d{1,2}[-/.]\d|^\d{8}T|^(?=.*[A-Za-z]{3})(?=.*\d{4})"
 _LONGEST = 80
-_UNIX_SECONDS = r"\d{9,10}(?:\.\d*)?"
+_UNIX_SECONDS = r"[0-7]?\d{9}(?:\.\d*)?"
+_UNIX_MILLISECONDS = r"1\d{12}"
 
 
 def to_zone(zone: str | None) -> datetime.tzinfo:
@@ -40,7 +41,7 @@ def to_zone(zone: str | None) -> datetime.tzinfo:
 def to_time(value: TimeLike, name: str, zone: str | None = None) -> np.datetime64:
     """One time in UTC. If it names no zone it is in `zone`, or else in UTC already."""
     if isinstance(value, np.datetime64):
-        return value.astype("datetime64[ns]")
+        return np.datetime64(value, "ns")
     text = str(value).strip()
     try:
         when = datetime.datetime.fromisoformat(text)
@@ -59,12 +60,18 @@ def to_time(value: TimeLike, name: str, zone: str | None = None) -> np.datetime6
     return np.datetime64(when.replace(tzinfo=None) - (ahead or datetime.timedelta()), "ns")
 
 
-def to_times(cells: NDArray[Any], where: Callable[[int], str], day_first: bool = False) -> Times:
+def to_times(
+    cells: NDArray[Any],
+    where: Callable[[int], str],
+    day_first: bool = False,
+    faulty: NDArray[np.bool_] | None = None,
+) -> Times:
     """Dates with times as datetime64[ns], and gaps as NaT. A time without a zone is UTC.
 
     Besides ISO 8601, this reads named months, Unix seconds or milliseconds, and dates with the
     year last where the column shows whether the day or the month comes first, or `day_first` says
-    so. `where` names a row for messages.
+    so. `where` names a row for messages. A cell that is no time is an error, unless `faulty` is
+    given and other cells are good: then it is NaT, and its row is set there.
     """
     import pandas as pd
 
@@ -80,18 +87,19 @@ def to_times(cells: NDArray[Any], where: Callable[[int], str], day_first: bool =
     rest = rest[~rest.isin(GAPS)]
     if rest.empty:
         return result
-    if rest.str.fullmatch(_UNIX_SECONDS).all() and rest.to_numpy(float).max() < 8e9:
-        result[rest.index] = np.rint(rest.to_numpy(float) * 1e6).astype("datetime64[us]")
-        return result
-
-    if rest.str.fullmatch(r"1\d{12}").all():
-        result[rest.index] = rest.to_numpy(np.int64).astype("datetime64[ms]")
+    for form, scale in (_UNIX_SECONDS, 1e6), (_UNIX_MILLISECONDS, 1e3):
+        if (unix := rest.str.fullmatch(form)).any():
+            microseconds = np.rint(rest[unix].to_numpy(float) * scale)
+            result[rest.index[unix]] = microseconds.astype("datetime64[us]")
+            rest = rest[~unix]
+    if rest.empty:
         return result
 
     dates = rest.str.extract(_YEAR_LAST).dropna()
     if not dates.empty:
         first, second = dates[0].astype(int), dates[2].astype(int)
-        day_first |= (first > 12).any() or ((dates[1] == ".").all() and (second <= 12).all())
+        dotted = (dates[1] == ".").all() and (second <= 12).all()
+        day_first = bool(day_first or (first > 12).any() or dotted)
         if not day_first and (second <= 12).all() and (first != second).any():
             row = int(dates.index[first != second][0])
             raise InputError(
@@ -104,7 +112,11 @@ def to_times(cells: NDArray[Any], where: Callable[[int], str], day_first: bool =
     result[rest.index] = parse(rest, "ISO8601")
     rest = rest[np.isnat(result[rest.index])]
     result[rest.index] = parse(rest, "mixed")
-    for row in rest.index[np.isnat(result[rest.index])]:
+    unread = rest.index[np.isnat(result[rest.index])]
+    if faulty is not None and not np.isnat(result).all():
+        faulty[unread] = True
+        return result
+    for row in unread:
         raise InputError(
             f"{where(row)}: {cells[row][:40]!r} is not a date and time, "
             "such as 2015-06-06T14:30:00Z"

@@ -65,15 +65,25 @@ def _placed(mmsi: Integers, time: Times, north: Floats, east: Floats, own: set[i
 
 
 def _heard_at(lines: list[str], rows: Integers, source: str, date: TimeLike | None) -> Times:
-    """When each line came: as its logger says, or else as the GPS sentences around it do."""
+    """When each line came: as its logger says, or else as the GPS sentences around it do.
+
+    Those also overrule a logger whose clock is far off, as one on local time is.
+    """
     time = logger_times(lines, rows, source)
-    if np.isnat(time).any() and (gps := read_timeline(lines, source, date)).rows.size:
-        following = gps.rows.searchsorted(rows)
-        before = gps.time[(following - 1).clip(0)]
-        after = gps.time[following.clip(max=gps.rows.size - 1)]
-        close = np.abs(after - before) <= np.timedelta64(10 * SILENCE, "ns")
-        time = np.where(np.isnat(time) & close, before, time)
-    return time
+    try:
+        gps = read_timeline(lines, source, date)
+    except InputError:
+        if np.isnat(time).all() and rows.size:
+            raise
+        return time
+    if not gps.rows.size:
+        return time
+    following, slack = gps.rows.searchsorted(rows), np.timedelta64(10 * SILENCE, "ns")
+    before = gps.time[(following - 1).clip(0)]
+    after = gps.time[following.clip(max=gps.rows.size - 1)]
+    among = (np.abs(after - before) <= slack) & (following > 0) & (following < gps.rows.size)
+    by_gps = (among & ~(np.abs(time - before) <= slack)) | (np.isnat(time) & (before == after))
+    return np.where(by_gps, before, time)
 
 
 def _from_sentences(text: str, source: str, date: TimeLike | None) -> Traffic:

@@ -42,12 +42,14 @@ def _from_gpx(text: str, source: str) -> Fixes:
         raise InputError(f"{source} is not valid GPX: {str(error)[:200]}") from None
     points = list(gpx.walk(only_points=True))
     points = points or [point for route in gpx.routes for point in route.points] or gpx.waypoints
-    timed = [point for point in points if point.time and 1970 <= point.time.year < 2200]
+    timed = [
+        (p.time, p.latitude, p.longitude) for p in points if p.time and 1970 <= p.time.year < 2200
+    ]
     if points and not timed:
         raise InputError(f"{source} has {len(points):,} points, but none has a time")
-    local = np.array([point.time.replace(tzinfo=None) for point in timed], "datetime64[ns]")
-    ahead = np.array([point.time.utcoffset() or 0 for point in timed], "timedelta64[us]")
-    north, east = np.array([(p.latitude, p.longitude) for p in timed], float).reshape(-1, 2).T
+    local = np.array([row[0].replace(tzinfo=None) for row in timed], "datetime64[ns]")
+    ahead = np.array([row[0].utcoffset() or 0 for row in timed], "timedelta64[us]")
+    north, east = np.array([row[1:] for row in timed], float).reshape(-1, 2).T
     if not ((np.abs(north) <= 90) & (np.abs(east) <= 360)).all():
         raise InputError(f"{source} has a point beyond ±90° of latitude or ±360° of longitude")
     return local - ahead, north, east

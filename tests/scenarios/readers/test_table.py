@@ -172,3 +172,21 @@ def test_nothing_is_lost_by_writing(tmp_path):
         temporary.write_text("half")
         raise KeyboardInterrupt
     assert path.read_text() == "mine" and len(list(tmp_path.iterdir())) == 2
+
+
+def test_faulty_cells_can_cost_only_their_rows(tmp_path):
+    path = tmp_path / "picks.csv"
+    path.write_text("time,a,b\n1432598398,1,2\n#VALUE!,3,4\n1432598399000,#DIV/0!,6\n")
+    table, faulty = read_table(path), np.zeros(3, bool)
+    times = np.datetime_as_string(table.times("time", faulty=faulty), "s")
+    assert times.tolist() == ["2015-05-25T23:59:58", "NaT", "2015-05-25T23:59:59"]
+    np.testing.assert_equal(table.numbers("a", faulty), [1, 3, np.nan])
+    assert faulty.tolist() == [False, True, True]
+
+
+def test_a_header_alone_and_a_line_break_in_a_cell(tmp_path):
+    path = tmp_path / "picks.csv"
+    path.write_text("time;tau_21\n")
+    assert read_table(path, empty=True).numbers("tau_21").size == 0
+    path.write_text('a,name,b\n1,"two\nlines",2\n3,one,4\n5,one,6\n')
+    assert read_table(path).numbers("b").tolist() == [2, 4, 6]

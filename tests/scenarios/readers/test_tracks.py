@@ -165,6 +165,11 @@ def test_raw_ais_takes_its_time_from_the_logger_or_the_gps(saved, form):
     assert [list(values) for values in found] == [[440000001], [T0], [32.5], [126.25]]
 
 
+def test_gps_sentences_overrule_a_logger_on_local_time(saved):
+    lines = rmc("235958", "250515"), report(), rmc("235959", "250515")
+    assert list(read_ais(saved(*(f"2015-05-26 08:59:58 {line}" for line in lines))).time) == [T0]
+
+
 def test_only_vessels_with_positions_are_traffic(saved):
     lines = [report(1), report(2, type=18), report(3, lat=91), report(4, type=4)]
     lines += [report(5)[:-1] + "G", report(6, kind="VDO"), "!AIVDM,1,1,,B,,0*25"]
