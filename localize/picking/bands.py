@@ -11,9 +11,10 @@ Baseband = NDArray[np.complex64]
 
 MEMORY = 32.0
 """Seconds of audio that are kept, so that a pulse can be picked again in hindsight."""
-PIECES = 32
-"""A frame is this many pieces long. Two at each end only let the filters settle."""
-_KEPT = PIECES - 4
+PIECES = 16
+"""A frame is this many pieces long. One at each end only lets the filters settle."""
+_KEPT = PIECES - 2
+_STEP = 2 * _KEPT  # frames go in twos, since the FFT is twice as fast on four rows as on two
 _LARGEST = 1e12  # a sample beyond this, or NaN, is damage
 
 
@@ -23,42 +24,42 @@ def power_of(samples: NDArray[np.complexfloating]) -> NDArray[np.floating]:
 
 
 class Frames:
-    """Overlapping frames of about 0.16 s, whose edges don't depend on how the audio arrives.
+    """Overlapping frames of about 0.08 s, whose edges don't depend on how the audio arrives.
 
     `noise` is each channel's power in bins `PIECES` times as wide as a frame's, scaled so that
-    white noise of unit variance gives 1: the median over a frame's pieces, averaged over 3 s.
+    white noise of unit variance gives 1: the median over two frames' pieces, averaged over 3 s.
     """
 
     def __init__(self, rate: float) -> None:
         self.rate = rate
-        self.size: int = 2 ** round(math.log2(0.16 * rate))
+        self.size: int = 2 ** round(math.log2(0.08 * rate))
         self.piece = self.size // PIECES
-        self.hop = _KEPT * self.piece
+        self.hop = _STEP * self.piece
         self.noise = np.ones((2, self.piece // 2 + 1))
         window = np.hanning(self.piece + 1)[:-1]
         self._window = (window / np.linalg.norm(window)).astype(np.float32)
-        self._frame = np.zeros((2, self.size), np.float32)
-        self._filled = 2 * self.piece
+        self._frame = np.zeros((2, self.hop + 2 * self.piece), np.float32)
+        self._filled = self.piece
         self._count = 0
         self.estimates = 0
         self.length = 0
 
     def feed(self, front: Singles, rear: Singles) -> Iterator[Baseband]:
-        """The spectrum of each frame that these samples complete."""
+        """The spectra (channel, frame, bin) of each two frames that these samples complete."""
         at = 0
         while at < len(front):
-            count = min(len(front) - at, self.size - self._filled)
+            count = min(len(front) - at, self._frame.shape[1] - self._filled)
             self._frame[0, self._filled : self._filled + count] = front[at : at + count]
             self._frame[1, self._filled : self._filled + count] = rear[at : at + count]
             at += count
             self.length += count
             self._filled += count
-            if self._filled == self.size:
+            if self._filled == self._frame.shape[1]:
                 yield self._spectrum()
 
     def flush(self) -> Iterator[Baseband]:
         """The spectra of the last frames, filled up with silence."""
-        while self._filled > 2 * self.piece:
+        while self._filled > self.piece:
             self._frame[:, self._filled :] = 0
             yield self._spectrum()
 
@@ -70,7 +71,9 @@ class Frames:
         if self._count < 8 or self._count % 4 == 0:
             self._follow_noise()
         self._count += 1
-        spectrum = fft.rfft(self._frame)
+        spectrum = fft.rfft(
+            np.stack([self._frame[:, : self.size], self._frame[:, -self.size :]], 1)
+        )
         self._frame[:, : -self.hop] = self._frame[:, self.hop :]
         self._filled -= self.hop
         return np.asarray(spectrum, np.complex64)
@@ -81,12 +84,12 @@ class Frames:
         count = self._filled // self.piece
         if count < 8:
             return
-        pieces = self._frame.reshape(2, PIECES, -1)[:, 2:count] * self._window
+        pieces = self._frame.reshape(2, -1, self.piece)[:, 1:count] * self._window
         power = np.sort(power_of(fft.rfft(pieces)).transpose(0, 2, 1).copy())
         loudest = power[:, :, -1].max(axis=1, keepdims=True)
         if not loudest.any():
             return
-        median = power[:, :, (count - 2) // 2] / math.log(2)
+        median = power[:, :, (count - 1) // 2] / math.log(2)
         median = np.maximum(median, 1e-11 * loudest.astype(float) + 1e-30)
         self.estimates += 1
         self.noise *= (median / self.noise) ** max(1 / self.estimates, 0.2)
@@ -120,24 +123,24 @@ class Band:
         near = np.abs(self._bins - middle) <= (self._size if whiten else 5 * PIECES)
         self._coarse = np.unique(self._bins[near & (inside > 0)] // PIECES)
         self._gain, self._estimates = self._taper.astype(np.complex64), 0
-        self._hop = self._size // PIECES * _KEPT
+        self._hop = self._size // PIECES * _STEP
         length = self._hop * math.ceil(MEMORY * self.rate / self._hop)
         self._ring = np.zeros((2, length), np.complex64)
         self.end = 0
 
     def extend(self, spectrum: Baseband) -> None:
-        """Add a frame."""
+        """Add two frames."""
         from scipy import fft
 
         if self._estimates != self._frames.estimates:
             self._estimates, self._gain = self._frames.estimates, self._new_gain()
-        shifted, (low, middle, high) = np.zeros((2, self._size), np.complex64), self._edges
-        shifted[:, : high - middle] = spectrum[:, middle:high]
-        shifted[:, low - middle :] = spectrum[:, low:middle]
+        shifted, (low, middle, high) = np.zeros((2, 2, self._size), np.complex64), self._edges
+        shifted[..., : high - middle] = spectrum[..., middle:high]
+        shifted[..., low - middle :] = spectrum[..., low:middle]
         shifted *= self._gain
         samples = fft.ifft(shifted, overwrite_x=True)
-        skip, at = 2 * self._size // PIECES, self.end % self._ring.shape[1]
-        self._ring[:, at : at + self._hop] = samples[:, skip:-skip]
+        skip, at = self._size // PIECES, self.end % self._ring.shape[1]
+        self._ring[:, at : at + self._hop] = samples[..., skip:-skip].reshape(2, -1)
         self.end += self._hop
 
     def _new_gain(self) -> Baseband:
@@ -147,7 +150,9 @@ class Band:
         gain = np.sqrt(self._size / self._frames.size / noise).astype(np.float32)
         between = np.arange(PIECES, dtype=np.float32) / PIECES
         fine = (gain[:, :-1, None] + np.diff(gain)[:, :, None] * between).reshape(2, -1)
-        return np.asarray(fine.take(self._bins, axis=1, mode="clip") * self._taper, np.complex64)
+        return np.asarray(
+            fine.take(self._bins, axis=1, mode="clip")[:, None] * self._taper, np.complex64
+        )
 
     def cut(self, start: int, count: int) -> Baseband:
         """`count` samples of both channels from `start`, with zeros for those that aren't kept."""

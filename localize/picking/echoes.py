@@ -11,6 +11,8 @@ from collections.abc import Iterable
 from seaduct.localize.picking.trains import Pulse, Train
 
 _CLOSE = 0.6  # seconds within which echoes crowd, so that their arrivals may be mixed up
+_DRIFT = 0.002  # s/s, the most by which a lag changes
+_FORESIGHT = 4.0  # s
 
 
 def _mirrors(pulse: Pulse, leader: Pulse) -> bool:
@@ -31,26 +33,45 @@ def could_repeat(pulse: Pulse, leader: Pulse) -> bool:
     return weaker > -0.1 and _mirrors(pulse, leader)
 
 
-def repeats_a_ping(pulse: Pulse, leader: Pulse) -> bool:
-    """The same for a pinger, which has no neighbours at its frequency."""
+def repeats_a_ping(pulse: Pulse, leader: Pulse, interval: float) -> bool:
+    """The same for a pinger, which is alone at its frequency and pings every `interval` s."""
     lag = pulse.time - leader.time
-    return pulse.train is not leader.train and (lag < _CLOSE or could_repeat(pulse, leader))
+    faint = leader.level - pulse.level > 0.7 and lag < 0.9 * interval
+    soon = lag < min(_CLOSE, interval / 2)
+    return pulse.train is not leader.train and (soon or faint or could_repeat(pulse, leader))
 
 
-def repeats_a_train(train: Train, others: Iterable[Pulse], latest: float) -> bool:
-    """Whether most of a train's pulses trail another's by one lag, of under `latest` seconds."""
+def repeated(train: Train, others: Iterable[Pulse], latest: float) -> tuple[Train, float] | None:
+    """The train that most of this one's pulses trail by one lag under `latest` s, and that lag."""
     pulses = list(train.pulses)[-6:]
     lags: defaultdict[Train, list[tuple[float, float]]] = defaultdict(list)
     for leader in others:
         if leader.train is not train and leader.train.confirmed:
             lags[leader.train] += [
-                (pulse.time - leader.time, pulse.time)
+                (pulse.time, pulse.time - leader.time)
                 for pulse in pulses
                 if 0 < pulse.time - leader.time < latest and could_repeat(pulse, leader)
             ]
     needed = max(3, 0.6 * len(pulses))
-    return any(
-        sum(abs(lag - other) < 0.002 * (1 + abs(time - then)) for other, then in found) >= needed
-        for found in lags.values()
-        for lag, time in found
-    )
+    for other, found in sorted(lags.items(), key=lambda item: item[0].echo):
+        for time, lag in sorted(found, reverse=True):
+            alike = (abs(lag - was) < _DRIFT * (1 + abs(time - then)) for then, was in found)
+            if sum(alike) >= needed:
+                return other, lag
+    return None
+
+
+def foreseen(trains: Iterable[Train], time: float, channel: int) -> bool:
+    """Whether an arrival at `time` is where a train of echoes is due, and so needs no search.
+
+    One is let through every few seconds, so that the lag stays known.
+    """
+    for train in trains:
+        if train.repeats and 0 < time - train.last.time < _FORESIGHT:
+            leader, lag = train.repeats
+            last = train.last
+            for offset in (last.times[2 * channel : 2 * channel + 2] - last.time).tolist():
+                due = time - offset - lag
+                if any(abs(pulse.time - due) < 2 * _DRIFT for pulse in leader.pulses):
+                    return True
+    return False

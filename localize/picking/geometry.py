@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from seaduct.acoustics import InputError
-from seaduct.acoustics.jit import kernel
+from seaduct.acoustics.jit import hot
 from seaduct.scenarios import Scenario
 from seaduct.scenarios.pair import roughness
 
@@ -93,13 +93,13 @@ class Pair:
         )
 
 
-@kernel
+@hot
 def normal(miss: float, variance: float) -> float:
     """The density of a normal distribution."""
     return math.exp(-0.5 * miss**2 / variance) / (_ROOT_TWO_PI * math.sqrt(variance))
 
 
-@kernel
+@hot
 def agreement(pair: Geometry, front: float, direct: float, rear: float, variance: float) -> float:
     """The log density (1/s) of the rear echo's delay, given the other two and their `variance`.
 

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from seaduct.acoustics.checks import Floats
-from seaduct.acoustics.jit import kernel
+from seaduct.acoustics.jit import hot, kernel
 from seaduct.localize.picking.arrivals import (
     CLUTTER,
     ERROR,
@@ -26,6 +26,7 @@ _SPAN = 1 / 400  # and over the anchor's
 _LONGEST = 100  # samples of a click to each side of its peak
 _BESIDE = 32  # samples to each side that a rough surface scatters into
 _AROUND = 250  # samples to each side that show the noise near an arrival
+_WIDE = 1500  # and that of the whole survey
 _ORDER = 4  # lags of the filter that takes noise out of a template
 _CLOSEST = 8  # samples between two arrivals that can be told apart
 _STEP = 1 / 16
@@ -135,7 +136,7 @@ def _correlate(audio: Baseband, template: Baseband, peak: int) -> Baseband:
     return output
 
 
-@kernel
+@hot
 def _between(output: Baseband, at: int, step: int) -> complex:
     """The output at `at` + (`step` − 16) / 16 samples."""
     value = 0j
@@ -144,7 +145,7 @@ def _between(output: Baseband, at: int, step: int) -> complex:
     return value
 
 
-@kernel
+@hot
 def _summit(output: Baseband, at: int) -> tuple[float, complex, float, float]:
     """A peak's place between samples, its value, the mean frequency there (cycles a sample), and
     the RMS bandwidth β (radians a sample), from |y|² ≈ |y₀|² (1 − β² t²)."""
@@ -168,7 +169,7 @@ def _summit(output: Baseband, at: int) -> tuple[float, complex, float, float]:
     return at + (top - 16) * _STEP + shift, value, pitch / (2 * math.pi), math.sqrt(bend) * 4
 
 
-@kernel
+@hot
 def _scatter(power: Singles, at: int) -> tuple[float, float]:
     """The energy within `_BESIDE` samples of a peak, and its RMS distance from it."""
     total, moment = 1e-30, 0.0
@@ -200,7 +201,7 @@ def matches(
     for own in (channel, 1 - channel):
         output = _correlate(audio[own], template, peak)
         power = powers(output)
-        noise = noise_level(power, first, last)
+        noise = noise_level(power, max(middle - _WIDE, first), min(middle + _WIDE, last))
         if own == channel:
             _, value, pitch, bandwidth = _summit(output, middle)
             height = abs(value) ** 2 + 1e-30
@@ -211,7 +212,7 @@ def matches(
         places = peaks(inner, floor * noise, half)
         least = floor * noise
         while len(places) > MOST_CANDIDATES:
-            least *= 1.2
+            least *= 1.6
             places = peaks(inner, least, half)
         table = tables[own] = np.empty((len(places), 6))
         for row in range(len(places)):

@@ -31,6 +31,7 @@ MOST_ANCHORS = 40
 _WHEN = attrgetter("time")
 _MOST_TRAINS = 24
 _PLAUSIBLE = 3.0  # the score of a pulse that may well be real
+_PARDON = 6  # pulses in a row that don't look like echoes clear a train of being one
 _VAGUE = 1e-4  # the error (s) beyond which a delay leans on its train
 _LONE_ENERGY = 80.0  # noise alone never gives four arrivals with this much
 
@@ -38,7 +39,8 @@ _LONE_ENERGY = 80.0  # noise alone never gives four arrivals with this much
 class Listener:
     """Follows the sources of one `kind` of pulse, "ping" or "click", that come `interval` s apart.
 
-    Its clock runs through gaps in the audio; that of `detector` starts at `origin` on it.
+    Its clock runs through gaps in the audio; that of `detector` starts at `origin` on it. While
+    it is `crowded`, by other kinds of sound, a ping must be louder to stand alone.
     """
 
     detector: Detector
@@ -63,6 +65,7 @@ class Listener:
         self._trains: list[Train] = []
         self._lone: Pulse | None = None
         self._last_ping = -math.inf
+        self.crowded = False
         self.changed: dict[int, Pulse] = {}
 
     def restart(self, detector: Detector, origin: float) -> None:
@@ -80,7 +83,7 @@ class Listener:
             self._forget(self._origin + until)
         for anchor in sorted(loudest[: 4 * budget]):
             self._anchors.append(anchor)
-            if budget and not self._taken(anchor, self._holds):
+            if budget and not (self._taken(anchor, self._holds) or self._foreseen(anchor)):
                 budget -= 1
                 self._follow(anchor)
         if self._lone and self._origin + until - self._lone.time > 3.5 * self._interval + 5:
@@ -129,6 +132,9 @@ class Listener:
             if counts(pulse)
         )
 
+    def _foreseen(self, anchor: Anchor) -> bool:
+        return echoes.foreseen(self._trains, self._origin + anchor.time, anchor.channel)
+
     def _examine(self, anchor: Anchor, trains: list[Train], hindsight: bool) -> Pulse | None:
         """The likeliest pulse that `anchor` is part of, in one of `trains` or in a new one."""
         time = self._origin + anchor.time
@@ -168,7 +174,7 @@ class Listener:
                 break
             for channel, row in _members(rival):  # a likelier pulse has the first claim to them
                 tables[channel][row, CLUTTER] += 6
-        if ours[SCORE] < -4:
+        if ours[ROWS] < 0:
             return None
         chosen = [int(row) for row in ours[ROWS:]]
         if (timing := survey.refine(chosen)) is None:
@@ -208,7 +214,7 @@ class Listener:
         if abs(time - train.last.time) < self._soonest and self._pinger:
             return -20.0
         if train.confirmed:
-            return -7.0 if self._pinger and not train.on_beat(time) else 1.0
+            return -7.0 if self._pinger and not train.on_beat(time, self._reach) else 1.0
         if abs(time - train.last.time) < 0.15:
             return -20.0
         return -1.0 if train.last.score > _PLAUSIBLE or len(train.pulses) > 1 else -3.0
@@ -228,10 +234,13 @@ class Listener:
         enough = 2 if self._pinger else 3
         train.trusted = train.drifts[0].count >= enough, train.drifts[2].count >= enough
         train.confirmed = train.confirmed or self._confirms(train)
-        if train.confirmed and (len(train.pulses) < 12 or pulse.id % 4 == 0):
+        if train.confirmed and (
+            not before[0] or train.echo or train.drifts[1].count % 8 == 0 or len(train.pulses) < 12
+        ):
             flagged = sum(member.echo for member in train.pulses) > len(train.pulses) / 2
-            latest = self._pair.latest_echo
-            train.echo = flagged or echoes.repeats_a_train(train, self._pulses, latest)
+            train.repeats = echoes.repeated(train, self._pulses, self._pair.latest_echo)
+            train.doubts = 0 if flagged or train.repeats else train.doubts + 1
+            train.echo = train.doubts < (_PARDON if train.echo else 1)
         self._judge(pulse)
         if train.confirmed and before != (True, train.trusted, train.echo):
             if train.echo > before[2]:
@@ -275,7 +284,7 @@ class Listener:
             and not leader.echo
             and (leader.lone or leader.train.confirmed or (leader.complete and leader.score > 4))
             and self._same_pitch(leader.frequency, pulse.frequency)
-            and echoes.repeats_a_ping(pulse, leader)
+            and echoes.repeats_a_ping(pulse, leader, self._interval)
             for leader in self._pulses
         )
         pulse.lone = (
@@ -283,7 +292,7 @@ class Listener:
             and pulse.tidy
             and not pulse.echo
             and pulse.score > _PLAUSIBLE
-            and pulse.energy > _LONE_ENERGY
+            and pulse.energy > _LONE_ENERGY * (5 if self.crowded else 1)
         )
         if pulse.lone or (pulse.train.confirmed and not pulse.echo):
             first = pulse.time - self._last_ping > 3.5 * self._interval + 5
@@ -297,14 +306,14 @@ class Listener:
             score = sum(pulse.score for pulse in pulses) / len(pulses)
             if self._pinger:
                 beats = (pulses[-1].time - pulses[-2].time) / self._interval
-                in_time = round(beats) > 0 and abs(beats - round(beats)) < 0.02
-                if (in_time and score > 0) or (pulses[-1].lone and pulses[-2].lone):
+                in_time = round(beats) > 0 and abs(beats - round(beats)) < 0.005 and score > 0
+                if in_time or sum(pulse.lone for pulse in pulses) >= 2:
                     return True
-                if train.regular(3, 0.02, 60):
+                if train.regular(3, 0.002, 60) or train.regular(6, 0.01, 60):
                     return True
             elif len(pulses) >= 3 and score > _PLAUSIBLE:
                 return True
-            if len(pulses) >= 6 and ((score > 0 and not self._pinger) or train.regular(6, 0.1, 60)):
+            elif len(pulses) >= 6 and (score > 0 or train.regular(6, 0.2, 60)):
                 return True
         if abs(train.drifts[1].value) < 1e-4:  # a knock on the boat or in the wiring
             return False
@@ -317,7 +326,7 @@ class Listener:
         """Pick again what came before a train was known."""
         for anchor in list(self._anchors):
             old = train.last.time - self._origin - anchor.time > self._memory
-            if old or self._taken(anchor, self._settled):
+            if old or self._taken(anchor, self._settled) or self._foreseen(anchor):
                 continue
             pulse = self._examine(anchor, [train], True)
             if pulse and pulse.train is train and self._keep(pulse, lambda p: not self._settled(p)):

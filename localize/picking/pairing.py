@@ -10,7 +10,7 @@ import math
 import numpy as np
 
 from seaduct.acoustics.checks import Floats
-from seaduct.acoustics.jit import kernel
+from seaduct.acoustics.jit import hot, kernel
 from seaduct.localize.picking.arrivals import CLUTTER, ERROR, LEVEL, PHASE, PHASE_VARIANCE, TIME
 from seaduct.localize.picking.geometry import Geometry, agreement, normal
 
@@ -18,21 +18,24 @@ SCORE, ALONE, TRAIN, ROWS = 0, 1, 2, 3
 """Columns of a choice: its score, that without any train, the train's index, and four rows."""
 _MISSING = -2.5  # the log chance of an echo that isn't heard
 _NEVER = -1e9
+_WORST = -4.0  # no choice that scores less is returned
+_SHARPEST = 7.5  # a bound on a delay's log density, in 1/s, for pruning
+_HEAD = 0.012  # seconds within which a source may repeat its own pulse
 
 
-@kernel
+@hot
 def _heavy(miss: float, variance: float) -> float:
     """The log density of Student's t with four degrees of freedom."""
     return -0.98 - 0.5 * math.log(variance) - 2.5 * math.log(1 + miss**2 / (4 * variance))
 
 
-@kernel
+@hot
 def _blur(arrival: Floats) -> float:
     """The variance that noise gives to a level."""
     return 0.5 * math.exp(-2 * arrival[LEVEL])
 
 
-@kernel
+@hot
 def _sign(first: Floats, second: Floats, turn: float) -> float:
     """The log likelihood ratio of a phase change of `turn`, which holds for 70% of pulses."""
     variance = first[PHASE_VARIANCE] + second[PHASE_VARIANCE] + 0.2
@@ -76,7 +79,7 @@ def _channel(rows: Floats, longest: float, later: float) -> Floats:
     return scores
 
 
-@kernel
+@hot
 def _twin(rows: Floats, direct: int, echo: int, others: Floats, theirs: int, level: bool) -> bool:
     """Whether the other channel has a weaker arrival at just the same delay: the source's own.
 
@@ -93,7 +96,7 @@ def _twin(rows: Floats, direct: int, echo: int, others: Floats, theirs: int, lev
     return False
 
 
-@kernel
+@hot
 def _follows(delay: float, variance: float, train: Floats, which: int, otherwise: float) -> float:
     """The log density of a delay in a train, or `otherwise` if the train doesn't know it."""
     if math.isnan(train[which]):
@@ -114,69 +117,68 @@ def choose(
     channel: int,
     anchor: int,
 ) -> Floats:
-    """The best choice that has row `anchor` of `channel` in it, and the best of all.
+    """The best choice that has row `anchor` of `channel` in it, and any better one without it.
 
     A row of `trains` has the three delays that a train expects, their variances, the log of
-    its weight, and its level. A missing echo is row −1, and no train is train −1.
+    its weight, and its level. A missing echo is row −1, no train is train −1, and no choice
+    has −1 for every row.
     """
     best = np.full((2, ROWS + 4), -1.0)
-    best[0, SCORE] = best[1, SCORE] = _NEVER
+    best[0, SCORE] = best[1, SCORE] = _WORST
     ones = _channel(front, pair.longest_front, later)
     twos = _channel(rear, pair.longest_rear, later)
     level = abs(pair.rear - pair.front) < 0.15 * pair.rear
     any_direct, any_front = -math.log(2 * pair.longest_direct), -math.log(pair.longest_front)
-    for i in range(len(front)):
-        for k in range(len(rear)):
-            direct = rear[k, TIME] - front[i, TIME]
-            if abs(direct) > pair.longest_direct:
-                continue
-            blur = front[i, ERROR] ** 2, rear[k, ERROR] ** 2
-            loud = (front[i, LEVEL] + rear[k, LEVEL]) / 2
-            spread = 0.2 + _blur(front[i]) + _blur(rear[k])
-            base = _heavy(rear[k, LEVEL] - front[i, LEVEL], spread) + _sign(front[i], rear[k], 0.0)
-            for j in range(i, len(front)):
-                one = front[j, TIME] - front[i, TIME]
-                if ones[i, j] == _NEVER or (0 < one < 0.012 and _twin(front, i, j, rear, k, level)):
+    near = np.empty(len(trains))
+    for turn in range(2 * len(front) * len(rear)):  # the anchor's choices first, to prune the rest
+        which, place = divmod(turn, len(front) * len(rear))
+        i, k = divmod(place, len(rear))
+        direct = rear[k, TIME] - front[i, TIME]
+        if abs(direct) > pair.longest_direct or (which == 0 and (i, k)[channel] > anchor):
+            continue
+        blur = front[i, ERROR] ** 2, rear[k, ERROR] ** 2
+        loud = (front[i, LEVEL] + rear[k, LEVEL]) / 2
+        spread = 0.2 + _blur(front[i]) + _blur(rear[k])
+        base = _heavy(rear[k, LEVEL] - front[i, LEVEL], spread) + _sign(front[i], rear[k], 0.0)
+        most = any_direct + any_front + _SHARPEST
+        for t in range(len(trains)):
+            near[t] = _follows(direct, blur[0] + blur[1], trains[t], 1, any_direct) + trains[t, 6]
+            if near[t] > _NEVER / 2:
+                near[t] -= min(2.5 * math.log(1 + (loud - trains[t, 7]) ** 2 / 2), 6.0)
+                most = max(most, near[t] + 2 * _SHARPEST)
+        for j in range(i, len(front)):
+            for m in range(k, len(rear)):
+                heard = base + ones[i, j] + twos[k, m] - (_MISSING / 2 if j == i and m == k else 0)
+                holds = anchor in ((i, j) if channel == 0 else (k, m))
+                if holds == (which == 1) or heard + most < max(best[0, SCORE], best[which, SCORE]):
                     continue
-                for m in range(k, len(rear)):
-                    two = rear[m, TIME] - rear[k, TIME]
-                    if twos[k, m] == _NEVER or (
-                        0 < two < 0.012 and _twin(rear, k, m, front, i, level)
-                    ):
-                        continue
-                    heard = base + ones[i, j] + twos[k, m]
-                    if heard + 28 < best[0, SCORE]:
-                        continue
-                    first, second = blur[0] + front[j, ERROR] ** 2, blur[1] + rear[m, ERROR] ** 2
-                    free_one = any_front if j > i else 0.0
-                    free_two = -math.log(pair.longest_rear) if m > k else 0.0
-                    misfit = 0.0
-                    if j > i and m > k:
-                        if abs(direct) < 5e-5 and abs(two - one) < 5e-5:
-                            continue  # two knocks that both channels heard at once
-                        free_two = agreement(pair, one, direct, two, 3 * first + second)
-                        misfit = min(free_two - 3, 0.0)
-                    elif j == i and m == k:
-                        heard -= _MISSING / 2
-                    alone = heard + any_direct + free_one + free_two
-                    score, train = alone, -1
-                    for t in range(len(trains)):
-                        total = _follows(direct, blur[0] + blur[1], trains[t], 1, any_direct)
-                        if total == _NEVER:
-                            continue
-                        if j > i:
-                            total += _follows(one, first, trains[t], 0, free_one)
-                        if m > k:
-                            total += _follows(two, second, trains[t], 2, free_two)
-                        total += heard + misfit + trains[t, 6]
-                        total -= min(2.5 * math.log(1 + (loud - trains[t, 7]) ** 2 / 2), 6.0)
-                        if total > score:
-                            score, train = total, t
-                    holds = anchor in ((i, j) if channel == 0 else (k, m))
-                    for which in range(0 if holds else 1, 2):
-                        if score > best[which, SCORE]:
-                            row = best[which]
-                            row[SCORE], row[ALONE], row[TRAIN] = score, alone, train
-                            row[ROWS], row[ROWS + 1] = i, j if j > i else -1
-                            row[ROWS + 2], row[ROWS + 3] = k, m if m > k else -1
+                one, two = front[j, TIME] - front[i, TIME], rear[m, TIME] - rear[k, TIME]
+                if (0 < one < _HEAD and _twin(front, i, j, rear, k, level)) or (
+                    0 < two < _HEAD and _twin(rear, k, m, front, i, level)
+                ):
+                    continue
+                first, second = blur[0] + front[j, ERROR] ** 2, blur[1] + rear[m, ERROR] ** 2
+                free_one = any_front if j > i else 0.0
+                free_two = -math.log(pair.longest_rear) if m > k else 0.0
+                misfit = 0.0
+                if j > i and m > k:
+                    if abs(direct) < 5e-5 and abs(two - one) < 5e-5:
+                        continue  # two knocks that both channels heard at once
+                    free_two = agreement(pair, one, direct, two, 3 * first + second)
+                    misfit = min(free_two - 3, 0.0)
+                alone = heard + any_direct + free_one + free_two
+                score, train = alone, -1
+                for t in range(len(trains)):
+                    total = near[t] + heard + misfit
+                    if j > i and total > _NEVER / 2:
+                        total += _follows(one, first, trains[t], 0, free_one)
+                    if m > k and total > _NEVER / 2:
+                        total += _follows(two, second, trains[t], 2, free_two)
+                    if total > score:
+                        score, train = total, t
+                if score > best[which, SCORE]:
+                    row = best[which]
+                    row[SCORE], row[ALONE], row[TRAIN] = score, alone, train
+                    row[ROWS], row[ROWS + 1] = i, j if j > i else -1
+                    row[ROWS + 2], row[ROWS + 3] = k, m if m > k else -1
     return best

@@ -26,6 +26,7 @@ Depths = Callable[[np.datetime64], tuple[Any, Any]]
 RATES = 8_000, 1_000_000
 _GAP = 0.001  # a jump in time of more seconds than this breaks the audio
 _CLICK_INTERVAL = 1.0
+_CROWD_MEMORY = 20.0  # seconds over which clicks and knocks are counted
 _DEPTH_INTERVAL = 2.0  # seconds between looks at how long to wait for an echo
 _SECOND = np.timedelta64(1, "s")
 
@@ -66,6 +67,7 @@ class Picker:
             for kind, interval in intervals.items()
         ]
         self._epoch: np.datetime64 | None = None
+        self._clicks = 0.0
         self._restart(0.0)
 
     def feed(self, time: np.datetime64, samples: ArrayLike) -> list[Pick]:
@@ -144,6 +146,8 @@ class Picker:
                         for tone in self._tones
                     )
                 ]
+                self._clicks = self._clicks * math.exp(-seconds / _CROWD_MEMORY) + len(anchors)
+                self._listeners[0].crowded = self._clicks > 4
             listener.hear(anchors, seconds, until)
 
     def _time(self, seconds: float) -> np.datetime64:

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from seaduct.acoustics.checks import Floats
-from seaduct.acoustics.jit import kernel
+from seaduct.acoustics.jit import hot, kernel
 from seaduct.localize.picking.arrivals import noise_level, peaks, powers
 from seaduct.localize.picking.bands import Baseband
 
@@ -149,7 +149,7 @@ def shifted(audio: Baseband, cycles: float, scale: float) -> Baseband:
     return out
 
 
-@kernel
+@hot
 def _add(
     output: Complexes, power: Floats, correlation: Floats, at: int, amplitude: complex
 ) -> None:
@@ -159,7 +159,7 @@ def _add(
         power[sample] = output[sample].real ** 2 + output[sample].imag ** 2
 
 
-@kernel
+@hot
 def _best_pair(
     output: Complexes, power: Floats, correlation: Floats, low: int, high: int
 ) -> tuple[float, int, int]:

@@ -138,6 +138,8 @@ class Train:
         self.pulses: deque[Pulse] = deque(maxlen=12)
         self.confirmed = False
         self.echo = False
+        self.repeats: tuple[Train, float] | None = None
+        self.doubts = 0
         self.trusted = (False, False)
         self.source = 0
 
@@ -157,13 +159,13 @@ class Train:
         for drift, delay, variance in zip(self.drifts, pulse.delays, pulse.variances, strict=True):
             drift.add(pulse.time, delay, variance)
 
-    def on_beat(self, time: float) -> bool:
-        """Whether `time` keeps the beat of the last pulses, if they have a strict one."""
+    def on_beat(self, time: float, slack: float) -> bool:
+        """Whether `time` is within `slack` s of the last pulses' beat, if they keep one."""
         if not self.regular(4, 0.005, math.inf):
             return True
         beat = min(b.time - a.time for a, b in pairwise(list(self.pulses)[-4:]))
         beats = (time - self.last.time) / beat
-        return abs(beats - round(beats)) < 0.01 + 0.003 * abs(beats)
+        return abs(beats - round(beats)) < slack / max(beat, slack) + 0.003 * abs(beats)
 
     def steadied(self, pulse: Pulse) -> tuple[float, float, float]:
         """A pulse's delays, drawn toward the train's where its own timing is much the less sure.

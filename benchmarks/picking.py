@@ -1,0 +1,166 @@
+"""How well and how fast `pick` works.
+
+    python benchmarks/picking.py [pings] [clicks] [whales] [knocks] [record] [speed] [--scale 1]
+
+All but `record` use the tests' generator, which shares no code with `record`. Each run has its own
+geometry, pulse and echo. A pick is mispaired if a delay is off by over 1 ms.
+"""
+
+import argparse
+import logging
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import soundfile
+
+from seaduct.generate import record
+from seaduct.localize import pick
+
+sys.path.insert(0, str(Path(__file__).parents[1] / "tests/localize/picking"))
+from sea import Sea, click, ping, score
+
+CLICK = 10 ** (15 / 20)  # the peak, over the RMS of the noise from 0 to 50 kHz
+
+
+def place(rng):
+    return rng.uniform(300, 2500), rng.uniform(0, 180), rng.uniform(300, 1000)
+
+
+def pinger(seed, snr, taper):
+    sea = Sea(50, seed=seed)
+    rng = sea.rng
+    wave = ping(11_200 + rng.uniform(-150, 150), taper=taper)
+    echo, bottom = -rng.uniform(0.6, 1.2), (1500, rng.uniform(0, 0.4))
+    return sea.source(wave, sea.in_band(snr), place(rng), echo=echo, waves=2e-4, bottom=bottom)
+
+
+def whales(seed, count):
+    sea = Sea(20, seed=seed)
+    rng = sea.rng
+    for _ in range(count):
+        ringing = rng.random() < 0.5
+        width = rng.uniform(2e-4, 5e-4) if ringing else rng.uniform(6e-5, 2e-4)
+        wave = click(rng.uniform(7000, 15_000), width, rng.uniform(0.003, 0.007), ringing=ringing)
+        sea.source(
+            wave,
+            CLICK * rng.uniform(1, 1.5),
+            place(rng),
+            interval=rng.uniform(0.5, 1.3),
+            first=rng.uniform(0.1, 1),
+            velocity=rng.normal(0, 0.9, 3),
+            echo=-rng.uniform(0.5, 1.2),
+            waves=2e-4,
+            bottom=(1500, rng.uniform(0, 0.4)),
+            uneven=0.05,
+        )
+    return sea
+
+
+def report(name, runs):
+    """One line for the scores of several (picks, truth, start)."""
+    scores = pd.DataFrame([score(*run) for run in runs])
+    count = np.array([len(run[1]) for run in runs])
+    right = scores.found * count
+
+    def rms(column):
+        return np.sqrt(np.average(scores[column] ** 2, weights=right))
+
+    print(
+        f"{name:34} {count.sum():5} pulses, {right.sum() / count.sum():6.1%} found, "
+        f"{scores.mispaired.sum()} mispaired, {scores['false'].sum()} false, "
+        f"{scores.partial.sum()} partial, {1e3 * rms('rms'):.3f} ms RMS, "
+        f"{rms('calibration'):.2f} of the stated error, "
+        f"{np.average(scores.labelled, weights=right):.1%} to the right source",
+        flush=True,
+    )
+
+
+def synthetic(name, make, runs, *arguments):
+    seas = (make(seed, *arguments) for seed in range(runs))
+    report(name, [(sea.pick(), sea.truth) for sea in seas])
+
+
+def pings(scale):
+    for snr, taper in (20, 0), (20, 0.25), (20, 1), (6, 0):
+        synthetic(f"pinger, {snr} dB, taper {taper}", pinger, round(20 * scale), snr, taper)
+
+
+def clicks(scale):
+    synthetic("one whale, 15 dB", whales, round(20 * scale), 1)
+
+
+def several(scale):
+    for count in 2, 3:
+        synthetic(f"{count} whales, 15 dB", whales, round(20 * scale), count)
+
+
+def knocks(scale):
+    minutes = round(60 * scale)
+    rows = sum(len(Sea(120, seed=seed).knocks(1).pick()) for seed in range(minutes // 2))
+    print(f"{minutes} minutes of noise with a knock a second: {rows} picks", flush=True)
+
+
+def recorded(scale):
+    deep = {"source.range": 1200, "source.depth": 400}
+    shallow = {"source.range": 700, "source.depth": 100}
+    for preset, where, snr, count, seconds in (
+        ("palaiochora", deep, 20, 0, 300),
+        ("palaiochora", deep, 6, 0, 300),
+        ("heraklion", shallow, 20, 0, 300),
+        ("palaiochora", deep, 15, 2, 120),
+        ("heraklion", shallow, 15, 1, 120),
+    ):
+        with tempfile.TemporaryDirectory() as folder:
+            log, overrides = Path(folder, "log"), where | {"signal.snr": snr}
+            truth = record(preset, log, duration=seconds * scale, whales=count, overrides=overrides)
+            truth = truth.dropna()
+            start = truth.time.to_numpy()[0]
+            truth["seconds"] = (truth.time - start).dt.total_seconds()
+            name = f"record {preset}, {count or 'no'} whales, {snr} dB"
+            report(name, [(pick(preset, log), truth, start)])
+
+
+def speed(scale):
+    """The whole command on 16-bit files at 100 kHz, by its CPU time."""
+    for name, sea in ("a pinger", pinger(0, 20, 0)), ("two whales", whales(0, 2)):
+        for minutes in 2 * scale, 20 * scale:
+            with tempfile.TemporaryDirectory() as folder:
+                path = Path(folder, "pair.wav")
+                with soundfile.SoundFile(path, "w", sea.rate, 2, "PCM_16") as file:
+                    for _ in range(copies := max(round(60 * minutes / sea.seconds), 1)):
+                        file.write(sea.audio / 64)
+                command = Path(sys.executable).with_name("seaduct"), "pick", "palaiochora", path
+                child = subprocess.Popen(
+                    [*command, "--out", Path(folder, "picks.csv")], stderr=subprocess.DEVNULL
+                )
+                usage = os.wait4(child.pid, 0)[2]
+            seconds, used = copies * sea.seconds, usage.ru_utime + usage.ru_stime
+            print(
+                f"{name}, {seconds:.0f} s: {used:.1f} s, {seconds / used:.0f} times real time, "
+                f"{usage.ru_maxrss / 1024:.0f} MB",
+                flush=True,
+            )
+
+
+PARTS = {
+    "pings": pings,
+    "clicks": clicks,
+    "whales": several,
+    "knocks": knocks,
+    "record": recorded,
+    "speed": speed,
+}
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser()
+    parser.add_argument("parts", nargs="*", default=list(PARTS))
+    parser.add_argument("--scale", type=float, default=1.0)
+    options = parser.parse_args()
+    logging.disable(logging.WARNING)
+    for part in options.parts:
+        PARTS[part](options.scale)
