@@ -29,7 +29,10 @@ log = logging.getLogger(__name__)
 Datasets: TypeAlias = "Location | xarray.Dataset | Sequence[Location | xarray.Dataset]"
 
 _LEAST = 100  # samples in all; a smaller dataset is judged against this many
-_DENSEST = 5  # a filled dataset is at most this many times as large
+_DENSEST = 5  # the rest counts as no denser than this many times the dataset, evenly spread
+# Simulated samples spread over every ocean that the scenario allows, and a recording over one. So
+# gaps are filled more densely than the rest, though not past a training set that is large enough.
+_DENSER, _ENOUGH = 4, 20_000
 _EXACT = 1e9  # probes that stand for shares which are known exactly
 
 
@@ -155,6 +158,7 @@ def find_gaps(data: Placed, scenario: Scenario | None) -> Gaps:
     elsewhere = counts[~thin].sum() / max(share[~thin].sum(), 1 / _EXACT)
     level = float(np.clip(elsewhere, size, _DENSEST * size))
     lacking = thin & (counts < THIN * level * share)
+    level = max(min(_DENSER * level, _ENOUGH), level)
     if scenario:
         order = np.argsort(cells := grid.cell(reached), kind="stable")
         order = order[lacking.ravel()[cells[order]]]

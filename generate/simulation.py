@@ -108,7 +108,7 @@ def generate(
     cluster at `scheduler`; the result is the same to the byte.
 
     With `fill`, one labelled dataset or several, the samples lie only in their `gaps`. By default
-    there are then as many as make those as dense as the rest.
+    there are then as many as those need.
     """
     job = dataset_job(scenario, samples, seed, overrides, fill)
     write_dataset(job, out, fill, workers, scheduler, progress)

@@ -66,7 +66,7 @@ def plot_gaps(
     for (axes,), y in zip(panels[1:], others, strict=True):
         _plane(axes, gaps, x, y)
     panels[-1, 0].set(xlabel=_TITLES[x])
-    keys = {"Samples": COLORS[0], f"Lacking: {gaps.samples:,} more would fill it": _LACKING}
+    keys = {"Samples": COLORS[0], f"Lacking: {gaps.samples:,} new samples fill it": _LACKING}
     if others and gaps.scenario:
         keys["Out of the scenario's reach"] = _BEYOND
     handles = [Patch(color=color, label=text) for text, color in keys.items()]

@@ -40,7 +40,7 @@ def test_it_finds_a_hole_and_a_band_and_counts_what_they_need(scenario, tmp_path
     found = gaps(data, scenario, tmp_path / "cells.csv")
     regions = found.regions().iloc[:, :6].fillna(0).to_numpy().tolist()
     assert regions == [[4000, 6000, 0, 0, 0, 0], [0, 0, 102, 106, 0, 0]]
-    assert found.samples == pytest.approx(4000 - data.sizes["sample"], rel=0.08)
+    assert found.samples == pytest.approx(4 * (4000 - data.sizes["sample"]), rel=0.08)
     assert "range 4,000–6,000 m" in found.finding()
     cells = pd.read_csv(tmp_path / "cells.csv")
     assert cells["samples"].sum() == data.sizes["sample"]
@@ -48,9 +48,9 @@ def test_it_finds_a_hole_and_a_band_and_counts_what_they_need(scenario, tmp_path
 
 
 def test_filling_makes_only_what_is_lacking_and_leaves_no_gap(tmp_path):
-    data = without(survey(600), "range", 4000, 6000)
+    data = without(survey(300), "range", 4000, 6000)
     new = generate(LEVEL, tmp_path / "new.zarr", fill=data, workers=1, progress=False)
-    assert new.sizes["sample"] == pytest.approx(150, rel=0.2)
+    assert new.sizes["sample"] == pytest.approx(4 * 75, rel=0.2)
     assert 4000 <= new["range"].min() < new["range"].max() <= 6000
     assert np.unique(new["range"]).size == new.sizes["sample"]
     assert np.isfinite(new["pressure"]).all()
@@ -100,7 +100,7 @@ def test_it_leaves_gaps_that_the_scenario_cannot_reach():
 
 
 def test_it_fills_a_pair_s_dataset():
-    single = load("heraklion", {"pair.pings": 1})
+    single = load("palaiochora", {"pair.pings": 1, "source.range": {"uniform": [100, 2500]}})
     columns = dataset_job(single, 400).work(0, 400)
     data = xr.Dataset({name: ("sample", values) for name, values in columns.items()})
     new = dataset_job(single, 50, fill=without(data, "true_range", 400, 1600)).work(0, 50)
