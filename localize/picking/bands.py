@@ -15,6 +15,7 @@ PIECES = 16
 """A frame is this many pieces long. One at each end only lets the filters settle."""
 _KEPT = PIECES - 2
 _STEP = 2 * _KEPT  # frames go in twos, since the FFT is twice as fast on four rows as on two
+_WHITENING = 1e-4  # no frequency's noise is raised by more than this
 _LARGEST = 1e12  # a sample beyond this, or NaN, is damage
 
 
@@ -101,7 +102,7 @@ class Band:
     Sample n is at n / `rate` seconds, and zero frequency stands for `centre`. The gain makes the
     noise's spectral density 1. With `whiten` it does so at each frequency. Without, the gain is
     level, so that a pulse keeps its edges, but for a cut where the noise is over twice as strong
-    as at the centre.
+    as at the centre. `colour` is the density that is left, by channel, in the order of an FFT.
     """
 
     def __init__(
@@ -118,11 +119,11 @@ class Band:
         self._bins = middle + np.rint(fft.fftfreq(self._size) * self._size).astype(int)
         inside = np.minimum(self._bins * step - low, high - self._bins * step)
         self._taper = np.sin(np.pi / 2 * (inside / (0.04 * (high - low))).clip(0, 1)) ** 2
-        self.filled = float(np.mean(self._taper**2))
         self._edges = int(self._bins[inside > 0].min()), middle, int(self._bins[inside > 0].max())
-        near = np.abs(self._bins - middle) <= (self._size if whiten else 5 * PIECES)
+        near = np.abs(self._bins - middle) <= (self._size if whiten else 3 * PIECES)
         self._coarse = np.unique(self._bins[near & (inside > 0)] // PIECES)
         self._gain, self._estimates = self._taper.astype(np.complex64), 0
+        self.colour = np.ones((2, self._size // PIECES))
         self._hop = self._size // PIECES * _STEP
         length = self._hop * math.ceil(MEMORY * self.rate / self._hop)
         self._ring = np.zeros((2, length), np.complex64)
@@ -146,7 +147,12 @@ class Band:
     def _new_gain(self) -> Baseband:
         noise = self._frames.noise
         usual = np.sort(noise[:, self._coarse])[:, self._coarse.size // 2, None]
-        noise = np.maximum(noise, 1e-3 * usual) if self._whiten else np.maximum(noise / 2, usual)
+        noise = np.maximum(noise / 2, usual)
+        if self._whiten:
+            loudest = self._frames.noise[:, self._coarse].max(axis=1, keepdims=True)
+            noise = np.maximum(self._frames.noise, _WHITENING * loudest)
+        coarse = (self._bins[::PIECES] // PIECES).clip(0, noise.shape[1] - 1)
+        self.colour = (self._frames.noise / noise)[:, coarse] * self._taper[::PIECES] ** 2
         gain = np.sqrt(self._size / self._frames.size / noise).astype(np.float32)
         between = np.arange(PIECES, dtype=np.float32) / PIECES
         fine = (gain[:, :-1, None] + np.diff(gain)[:, :, None] * between).reshape(2, -1)

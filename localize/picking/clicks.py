@@ -24,8 +24,6 @@ class Clicks:
     width = 0.001
 
     def __init__(self, frames: Frames, settings: Settings) -> None:
-        from scipy.special import gammainccinv
-
         low, high = settings.band[0], min(settings.band[1], 0.49 * frames.rate)
         if high - low < 1000:
             raise InputError(
@@ -34,8 +32,7 @@ class Clicks:
         self.band = Band(frames, low, high, True, 25_000)
         self._cell = max(round(WINDOWS[0] / 2 * self.band.rate), 1)
         self._cells = [max(round(span * self.band.rate / self._cell), 2) for span in WINDOWS]
-        freedom = np.array(self._cells) * self._cell * self.band.filled + 0.5
-        self._limits = settings.factor * gammainccinv(freedom, _FALSE_CHANCE) / freedom
+        self._factor = settings.factor
         self._done = 0
 
     def extend(self, spectrum: Baseband) -> None:
@@ -44,6 +41,8 @@ class Clicks:
 
     def anchors(self, until: float) -> list[Anchor]:
         """Peaks of either energy filter that have nothing louder within `LATER_PULSES`."""
+        from scipy.special import gammainccinv
+
         cell, (short, long) = self._cell, self._cells
         half = round(LATER_PULSES * self.band.rate / cell)
         pad, first, last = half + long, self._done, int(until * self.band.rate / cell)
@@ -51,13 +50,15 @@ class Clicks:
             return []
         self._done = last
         start, count = (first - pad) * cell, (last - first + 2 * pad) * cell
+        colour = self.band.colour
+        filled = (colour.mean(axis=1) ** 2 / ((colour**2).mean(axis=1) + 1e-300)).min()
+        freedom = np.array(self._cells) * cell * filled + 0.5  # of the noise's energy in a window
+        limits = self._factor * gammainccinv(freedom, _FALSE_CHANCE) / freedom
         heard = self.band.heard(start, count)
         return [
             Anchor((start + at) / self.band.rate, channel, strength)
             for channel, audio in enumerate(self.band.cut(start, count))
-            for at, strength in impulses.loudest(
-                audio, *heard, cell, short, long, self._limits, half
-            )
+            for at, strength in impulses.loudest(audio, *heard, cell, short, long, limits, half)
             if pad * cell <= at < count - pad * cell
         ]
 

@@ -30,7 +30,12 @@ def could_repeat(pulse: Pulse, leader: Pulse) -> bool:
         return True
     if not (pulse.complete and leader.complete):
         return weaker > 0 and not pulse.complete
-    return weaker > -0.1 and _mirrors(pulse, leader)
+    return weaker > -1.5 and _mirrors(pulse, leader)  # a diving whale faces the seabed
+
+
+def lone_echo(pulse: Pulse, leader: Pulse) -> bool:
+    """The same, where no train can tell: then an echo must be the weaker."""
+    return leader.level - pulse.level > 0.15 and could_repeat(pulse, leader)
 
 
 def repeats_a_ping(pulse: Pulse, leader: Pulse, interval: float) -> bool:
@@ -38,7 +43,7 @@ def repeats_a_ping(pulse: Pulse, leader: Pulse, interval: float) -> bool:
     lag = pulse.time - leader.time
     faint = leader.level - pulse.level > 0.7 and lag < 0.9 * interval
     soon = lag < min(_CLOSE, interval / 2)
-    return pulse.train is not leader.train and (soon or faint or could_repeat(pulse, leader))
+    return pulse.train is not leader.train and (soon or faint or lone_echo(pulse, leader))
 
 
 def repeated(train: Train, others: Iterable[Pulse], latest: float) -> tuple[Train, float] | None:

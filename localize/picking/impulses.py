@@ -226,7 +226,7 @@ def matches(
             for other in places:
                 if abs(other + _AROUND - at) <= _BESIDE and inner[other] > power[at]:
                     whole = energy
-            stray = max(1 - 1.5 * energy / whole, 0.0) * spread / 2
+            stray = max(1 - 1.3 * energy / whole, 0.0) * spread
             stray += 0.3 * math.sqrt(max(1 - energy / whole, 0.0)) / bandwidth
             error = math.sqrt(noise / (2 * energy * bandwidth**2) + stray**2 + 0.03**2)
             table[row, TIME], table[row, ERROR] = place / rate, error / rate

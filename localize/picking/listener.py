@@ -1,4 +1,4 @@
-"""From one detector's anchors to pulses, and from pulses to a verdict on each."""
+"""From one detector's anchors to pulses, each in a train."""
 
 import math
 from bisect import bisect_left, insort
@@ -23,73 +23,62 @@ from seaduct.localize.picking.bands import MEMORY
 from seaduct.localize.picking.clicks import LATER_PULSES
 from seaduct.localize.picking.geometry import Pair
 from seaduct.localize.picking.pairing import ALONE, ROWS, SCORE, TRAIN, choose
-from seaduct.localize.picking.sources import Sources
 from seaduct.localize.picking.trains import Pulse, Train
+from seaduct.localize.picking.verdicts import PLAUSIBLE, Judge
 
 MOST_ANCHORS = 40
 """The most anchors that are followed up in a second. The loudest go first."""
 _WHEN = attrgetter("time")
 _MOST_TRAINS = 24
-_PLAUSIBLE = 3.0  # the score of a pulse that may well be real
-_PARDON = 6  # pulses in a row that don't look like echoes clear a train of being one
 _VAGUE = 1e-4  # the error (s) beyond which a delay leans on its train
-_LONE_ENERGY = 80.0  # noise alone never gives four arrivals with this much
+_CLAIM = 6.0  # the score that it costs to take an arrival from an accepted pulse
 
 
 class Listener:
-    """Follows the sources of one `kind` of pulse, "ping" or "click", that come `interval` s apart.
+    """Follows the sources of the kind of pulse that `judge` gives verdicts on.
 
-    Its clock runs through gaps in the audio; that of `detector` starts at `origin` on it. While
-    it is `crowded`, by other kinds of sound, a ping must be louder to stand alone.
+    Its clock runs through gaps in the audio; that of `detector` starts at `origin` on it.
     """
 
     detector: Detector
 
     def __init__(
         self,
-        kind: str,
-        interval: float,
+        judge: Judge,
         pair: Pair,
         depths: Callable[[float], tuple[float, float]],
-        sources: Sources,
         ids: Iterator[int],
     ) -> None:
-        self.kind, self._interval, self._pair = kind, interval, pair
-        self._depths, self._sources, self._ids = depths, sources, ids
-        self._pinger = kind == "ping"
+        self.judge, self._pair, self._depths, self._ids = judge, pair, depths, ids
+        self._pinger, self._interval = judge.pinger, judge.interval
         self._memory = MEMORY - 2 if self._pinger else 12.0
-        self._soonest = min(0.4 * interval, 0.4) if self._pinger else 0.012  # between two pulses
+        self._soonest = min(0.4 * judge.interval, 0.4) if self._pinger else 0.012
         self._origin = self._reach = 0.0
         self._anchors: deque[Anchor] = deque(maxlen=100)
         self._pulses: list[Pulse] = []
         self._trains: list[Train] = []
-        self._lone: Pulse | None = None
-        self._last_ping = -math.inf
-        self.crowded = False
-        self.changed: dict[int, Pulse] = {}
 
     def restart(self, detector: Detector, origin: float) -> None:
         """Go on with a new stretch of audio."""
         if origin < self._origin:
-            self._pulses, self._trains, self._last_ping = [], [], -math.inf
-        self.detector, self._origin, self._lone = detector, origin, None
+            self._pulses, self._trains = [], []
+        self.detector, self._origin = detector, origin
+        self.judge.restart()
         self._anchors.clear()
 
-    def hear(self, anchors: list[Anchor], seconds: float, until: float) -> None:
+    def hear(self, anchors: list[Anchor], seconds: float, until: float, ending: bool) -> None:
         """Take the anchors of the `seconds` of audio that end at `until`."""
         loudest = sorted(anchors, key=lambda anchor: -anchor.strength)
         budget = math.ceil(MOST_ANCHORS * seconds)
-        if anchors:
-            self._forget(self._origin + until)
         for anchor in sorted(loudest[: 4 * budget]):
             self._anchors.append(anchor)
             if budget and not (self._taken(anchor, self._holds) or self._foreseen(anchor)):
                 budget -= 1
                 self._follow(anchor)
-        if self._lone and self._origin + until - self._lone.time > 3.5 * self._interval + 5:
-            self._lone.lone = False  # a pinger would have been heard again
-            self._judge(self._lone)
-            self._lone = None
+        if anchors or ending or int(until) > int(until - seconds):
+            count = sum(until - anchor.time < self._memory for anchor in self._anchors)
+            self._forget(self._origin + until)
+            self.judge.review(self._origin + until, self._pulses, count, ending)
 
     def _forget(self, now: float) -> None:
         self._pulses = self._pulses[bisect_left(self._pulses, now - self._memory, key=_WHEN) :]
@@ -109,7 +98,7 @@ class Listener:
     @staticmethod
     def _holds(pulse: Pulse) -> bool:
         """Whether a pulse is likely enough that its arrivals needn't start another search."""
-        return pulse.train.confirmed or pulse.score > _PLAUSIBLE or not pulse.complete
+        return pulse.train.confirmed or pulse.score > PLAUSIBLE or not pulse.complete
 
     def _near(self, time: float) -> list[Pulse]:
         """The pulses that may have arrivals among those of one at `time`."""
@@ -126,7 +115,7 @@ class Listener:
                 self._pinger
                 and pulse.status == rows.OK
                 and 0 < time - pulse.time < 0.5 * self._interval
-                and self._same_pitch(anchor.frequency, pulse.frequency)
+                and self.judge.same_pitch(anchor.frequency, pulse.frequency)
             )
             for pulse in self._near(time)
             if counts(pulse)
@@ -149,12 +138,15 @@ class Listener:
         for pulse in self._near(time):
             if hindsight and not self._settled(pulse):
                 continue
+            firm = pulse.train.confirmed or pulse.lone
             for channel, arrival in zip(CHANNELS, pulse.times - self._origin, strict=True):
                 apart = np.abs(tables[channel][:, TIME] - arrival)
                 if apart[row := apart.argmin()] < self.detector.width / 3:
-                    tables[channel][row, CLUTTER] += 6 if pulse.train.confirmed or pulse.lone else 1
+                    tables[channel][row, CLUTTER] += _CLAIM if firm else 1
         if self._pinger:
-            trains = [t for t in trains if self._same_pitch(t.last.frequency, survey.frequency)]
+            trains = [
+                t for t in trains if self.judge.same_pitch(t.last.frequency, survey.frequency)
+            ]
         expected = np.array(
             [[*t.expect(time), self._weight(t, time), t.last.level] for t in trains]
         )
@@ -173,7 +165,7 @@ class Listener:
             if ours[SCORE] >= rival[SCORE] or not shared:
                 break
             for channel, row in _members(rival):  # a likelier pulse has the first claim to them
-                tables[channel][row, CLUTTER] += 6
+                tables[channel][row, CLUTTER] += _CLAIM
         if ours[ROWS] < 0:
             return None
         chosen = [int(row) for row in ours[ROWS:]]
@@ -200,11 +192,8 @@ class Listener:
 
     @staticmethod
     def _learn(survey: Survey, pulse: Pulse) -> None:
-        if survey.learn and pulse.complete and (pulse.score > _PLAUSIBLE or pulse.train.confirmed):
+        if survey.learn and pulse.complete and (pulse.score > PLAUSIBLE or pulse.train.confirmed):
             survey.learn()
-
-    def _same_pitch(self, one: float, other: float) -> bool:
-        return abs(one - other) * self.detector.width < 0.4
 
     def _new_train(self, jitter: float) -> Train:
         return Train((jitter, max(self._pair.direct_error, 5e-5), jitter))
@@ -217,7 +206,7 @@ class Listener:
             return -7.0 if self._pinger and not train.on_beat(time, self._reach) else 1.0
         if abs(time - train.last.time) < 0.15:
             return -20.0
-        return -1.0 if train.last.score > _PLAUSIBLE or len(train.pulses) > 1 else -3.0
+        return -1.0 if train.last.score > PLAUSIBLE or len(train.pulses) > 1 else -3.0
 
     def _follow(self, anchor: Anchor) -> None:
         if (pulse := self._examine(anchor, self._trains, False)) is None:
@@ -228,27 +217,8 @@ class Listener:
         if not train.pulses:
             self._trains.append(train)
         train.add(pulse)
-        if self._pinger:
-            self._weigh_ping(pulse)
-        before = train.confirmed, train.trusted, train.echo
-        enough = 2 if self._pinger else 3
-        train.trusted = train.drifts[0].count >= enough, train.drifts[2].count >= enough
-        train.confirmed = train.confirmed or self._confirms(train)
-        if train.confirmed and (
-            not before[0] or train.echo or train.drifts[1].count % 8 == 0 or len(train.pulses) < 12
-        ):
-            flagged = sum(member.echo for member in train.pulses) > len(train.pulses) / 2
-            train.repeats = echoes.repeated(train, self._pulses, self._pair.latest_echo)
-            train.doubts = 0 if flagged or train.repeats else train.doubts + 1
-            train.echo = train.doubts < (_PARDON if train.echo else 1)
-        self._judge(pulse)
-        if train.confirmed and before != (True, train.trusted, train.echo):
-            if train.echo > before[2]:
-                for member in self._pulses:
-                    if member.train is train:
-                        self._judge(member)
-            elif not train.echo and (not before[0] or train.trusted > before[1]):
-                self._look_back(train)
+        if self.judge.weigh(pulse, self._pulses):
+            self._look_back(train)
 
     def _keep(self, pulse: Pulse, yields: Callable[[Pulse], bool]) -> bool:
         """Store a pulse in place of those that have two of its arrivals, if each one `yields`."""
@@ -265,62 +235,13 @@ class Listener:
             return False
         for old in rivals:
             self._pulses.remove(old)
+            self.judge.withdraw(old, replaced=pulse.id < 0)
             if pulse.id < 0:
                 pulse.id = old.id
-            else:
-                old.status, old.labels = rows.UNCONFIRMED, (0, 0)
-                self.changed[old.id] = old
-            if old is self._lone:
-                self._lone = None
         if pulse.id < 0:
             pulse.id = next(self._ids)
         insort(self._pulses, pulse, key=_WHEN)
         return True
-
-    def _weigh_ping(self, pulse: Pulse) -> None:
-        """Mark a ping that repeats another, and one that is clear enough to stand alone."""
-        pulse.echo = any(
-            0 < pulse.time - leader.time < self._pair.latest_echo
-            and not leader.echo
-            and (leader.lone or leader.train.confirmed or (leader.complete and leader.score > 4))
-            and self._same_pitch(leader.frequency, pulse.frequency)
-            and echoes.repeats_a_ping(pulse, leader, self._interval)
-            for leader in self._pulses
-        )
-        pulse.lone = (
-            pulse.complete
-            and pulse.tidy
-            and not pulse.echo
-            and pulse.score > _PLAUSIBLE
-            and pulse.energy > _LONE_ENERGY * (5 if self.crowded else 1)
-        )
-        if pulse.lone or (pulse.train.confirmed and not pulse.echo):
-            first = pulse.time - self._last_ping > 3.5 * self._interval + 5
-            self._lone = pulse if first and not pulse.train.confirmed else None
-            self._last_ping = pulse.time
-
-    def _confirms(self, train: Train) -> bool:
-        """Whether a train is too long and too like a source to be chance."""
-        pulses = [pulse for pulse in train.pulses if pulse.complete]
-        if all(train.trusted) and len(pulses) >= 2:
-            score = sum(pulse.score for pulse in pulses) / len(pulses)
-            if self._pinger:
-                beats = (pulses[-1].time - pulses[-2].time) / self._interval
-                in_time = round(beats) > 0 and abs(beats - round(beats)) < 0.005 and score > 0
-                if in_time or sum(pulse.lone for pulse in pulses) >= 2:
-                    return True
-                if train.regular(3, 0.002, 60) or train.regular(6, 0.01, 60):
-                    return True
-            elif len(pulses) >= 3 and score > _PLAUSIBLE:
-                return True
-            elif len(pulses) >= 6 and (score > 0 or train.regular(6, 0.2, 60)):
-                return True
-        if abs(train.drifts[1].value) < 1e-4:  # a knock on the boat or in the wiring
-            return False
-        if self._pinger:
-            tidy = sum(pulse.tidy for pulse in train.pulses) > 0.7 * len(train.pulses)
-            return tidy and train.regular(4, 0.01, 60)
-        return train.regular(9, 0.15, 2.5)
 
     def _look_back(self, train: Train) -> None:
         """Pick again what came before a train was known."""
@@ -330,28 +251,7 @@ class Listener:
                 continue
             pulse = self._examine(anchor, [train], True)
             if pulse and pulse.train is train and self._keep(pulse, lambda p: not self._settled(p)):
-                self._judge(pulse)
-
-    def _judge(self, pulse: Pulse) -> None:
-        train = pulse.train
-        heard = [
-            (pulse.lone or trusted) and not math.isnan(delay)
-            for trusted, delay in zip(train.trusted, pulse.delays[::2], strict=True)
-        ]
-        if train.echo or (pulse.echo and not train.confirmed):
-            pulse.status = rows.BOTTOM_ECHO
-        elif not (train.confirmed or pulse.lone) or (all(train.trusted) and not any(heard)):
-            pulse.status = rows.UNCONFIRMED
-        else:
-            pulse.status = (rows.NO_ECHO, rows.ONE_ECHO, rows.OK)[sum(heard)]
-        pulse.labels, pulse.heard = (0, 0), (True, True)
-        if pulse.status not in (rows.BOTTOM_ECHO, rows.UNCONFIRMED):
-            pitch = 0.6 / self.detector.width
-            train.source = train.source or self._sources.name(train.pulses[0], self.kind, pitch)
-            pulse.labels = self._sources.station(train.source, pulse, self.kind), train.source
-            pulse.heard = heard[0], heard[1]
-        pulse.scatter = math.sqrt((train.drifts[0].jitter + train.drifts[2].jitter) / 2)
-        self.changed[pulse.id] = pulse
+                self.judge.label(pulse)
 
 
 def _members(choice: Floats) -> set[tuple[int, int]]:

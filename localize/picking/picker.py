@@ -19,6 +19,7 @@ from seaduct.localize.picking.rows import Pick
 from seaduct.localize.picking.settings import Settings
 from seaduct.localize.picking.sources import Sources
 from seaduct.localize.picking.trains import Pulse
+from seaduct.localize.picking.verdicts import Judge
 from seaduct.scenarios import Scenario
 
 Depths = Callable[[np.datetime64], tuple[Any, Any]]
@@ -61,9 +62,15 @@ class Picker:
             intervals["ping"] = self._pulse.interval.centre
         if self.settings.kind != "pinger":
             intervals["click"] = _CLICK_INTERVAL
+        bandwidth = 1 / self._pulse.duration.centre if self._pulse else math.inf
         sources, ids = Sources(), count()
         self._listeners = [
-            Listener(kind, interval, self._pair, self._depths_at, sources, ids)
+            Listener(
+                Judge(kind, interval, bandwidth, self._pair.latest_echo, sources),
+                self._pair,
+                self._depths_at,
+                ids,
+            )
             for kind, interval in intervals.items()
         ]
         self._epoch: np.datetime64 | None = None
@@ -100,7 +107,7 @@ class Picker:
         if not self._flushed:
             for spectrum in self._frames.flush():
                 self._extend(spectrum)
-            self._listen(self._frames.length / self.rate)
+            self._listen(self._frames.length / self.rate, ending=True)
             self._flushed = True
         return self._changes()
 
@@ -112,7 +119,7 @@ class Picker:
         self._tones: list[Anchor] = []
         for listener in self._listeners:
             detector: Detector
-            if listener.kind == "ping" and self._pulse:
+            if listener.judge.pinger and self._pulse:
                 frequency, duration = self._pulse.frequency.centre, self._pulse.duration.centre
                 detector = Pings(self._frames, self.settings, frequency, duration)
                 self._margin += 4 * duration
@@ -125,14 +132,14 @@ class Picker:
         for listener in self._listeners:
             listener.detector.extend(spectrum)
 
-    def _listen(self, until: float) -> None:
+    def _listen(self, until: float, ending: bool = False) -> None:
         """Follow up the anchors before `until`. A ping's energy is no click."""
         if until <= self._until:
             return
         seconds, self._until = until - self._until, until
         width = 0.0
         for listener in self._listeners:
-            if listener.kind == "ping":
+            if listener.judge.pinger:
                 width = listener.detector.width
                 anchors = listener.detector.anchors(until + 3 * width)
                 self._tones = self._tones[-20:] + anchors
@@ -147,8 +154,8 @@ class Picker:
                     )
                 ]
                 self._clicks = self._clicks * math.exp(-seconds / _CROWD_MEMORY) + len(anchors)
-                self._listeners[0].crowded = self._clicks > 4
-            listener.hear(anchors, seconds, until)
+                self._listeners[0].judge.crowded = self._clicks > 4
+            listener.hear(anchors, seconds, until, ending)
 
     def _time(self, seconds: float) -> np.datetime64:
         assert self._epoch is not None
@@ -163,8 +170,10 @@ class Picker:
     def _changes(self) -> list[Pick]:
         picks = []
         for listener in self._listeners:
-            picks += [self._row(pulse, listener.kind) for pulse in listener.changed.values()]
-            listener.changed.clear()
+            picks += [
+                self._row(pulse, listener.judge.kind) for pulse in listener.judge.changed.values()
+            ]
+            listener.judge.changed.clear()
         return sorted(picks, key=lambda pick: pick.time)
 
     def _row(self, pulse: Pulse, kind: str) -> Pick:

@@ -57,6 +57,8 @@ class Pings:
         self._cell = round(duration * self.band.rate / CELLS)
         self._offsets = frequency - self.band.centre + _OFFSETS / duration
         self._turns = np.exp(2j * np.pi * self._offsets * self._cell / self.band.rate)
+        cycles = np.fft.fftfreq(self.band.colour.shape[1]) * self._cell
+        self._cell_response = np.sinc(cycles) ** 2 / np.sum(np.sinc(cycles) ** 2)
         self._threshold = _THRESHOLD * settings.factor
         self._done = 0
 
@@ -73,6 +75,7 @@ class Pings:
         pad = max(5 * CELLS, 8 * CELLS - (last - first) // 2)
         start, count = first - pad, last - first + 2 * pad
         begins, ends = (at // cell for at in self.band.heard(start * cell, count * cell))
+        shares = self._shares()
         return [
             Anchor(
                 (start + at + CELLS // 2) * cell / self.band.rate - self.duration / 2,
@@ -82,10 +85,14 @@ class Pings:
             )
             for channel, audio in enumerate(self.band.cut(start * cell, count * cell))
             for at, energy, best in tones.loudest(
-                audio, cell, begins, ends, self._turns, self._threshold
+                audio, cell, begins, ends, self._turns, self._threshold / shares[channel]
             )
             if first <= start + at + CELLS // 2 < last
         ]
+
+    def _shares(self) -> list[float]:
+        """A cell's noise on each channel, over what it would be if the noise were white."""
+        return [max(share, 0.05) for share in (self.band.colour @ self._cell_response).tolist()]
 
     def survey(self, anchor: Anchor, reach: float) -> Survey:
         """The pulses like the anchor's that add up to the audio around it."""
@@ -96,9 +103,9 @@ class Pings:
         start = round((anchor.time + self.duration / 2) * rate) - count // 2
         begins, ends = (at // cell for at in self.band.heard(start, count))
         audio = self.band.cut(start, count)
-        for row in audio:
+        for row, share in zip(audio, self._shares(), strict=True):
             cells = tones.summed(tones.shifted(row, anchor.frequency / rate, 1.0), cell)
-            scale = math.sqrt(cell / noise_level(powers(cells), begins, ends))
+            scale = math.sqrt(share * cell / noise_level(powers(cells), begins, ends))
             row[:] = tones.shifted(row, anchor.frequency / rate, scale)
 
         other = 1 - anchor.channel

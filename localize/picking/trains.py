@@ -3,7 +3,6 @@
 import math
 from collections import deque
 from dataclasses import dataclass, field
-
 from itertools import pairwise
 
 import numpy as np
@@ -14,7 +13,7 @@ from seaduct.localize.picking.geometry import Geometry
 _RATES = 2e-4, 4e-4, 2e-4  # RMS drift of each delay, s/s
 _WANDER = 3e-5, 8e-5, 3e-5  # and its change in a second
 _LEAST = 8e-5  # a delay is never expected more sharply than this, s
-_LEEWAY = 3e-4  # s
+_LEEWAY = 2e-4  # s
 _DIFFERENCES = np.array([[-1, 1, 0, 0], [-1, 0, 1, 0], [0, 0, -1, 1]])
 _FORGET = 4  # pulses in a row without an echo
 
@@ -170,12 +169,12 @@ class Train:
     def steadied(self, pulse: Pulse) -> tuple[float, float, float]:
         """A pulse's delays, drawn toward the train's where its own timing is much the less sure.
 
-        The train counts with twice its variance and `_LEEWAY`, so clear pulses don't move.
+        The train is given `_LEEWAY` beyond its own error, so clear pulses don't move.
         """
         expected = np.array(self.expect(pulse.time))
         miss = np.nan_to_num(expected[:3] - pulse.delays)
         own = (_DIFFERENCES * np.nan_to_num(pulse.errors) ** 2) @ _DIFFERENCES.T
-        theirs = np.where(np.isnan(expected[:3]), 1.0, 2 * expected[3:] + _LEEWAY**2)
+        theirs = np.where(np.isnan(expected[:3]), 1.0, expected[3:] + _LEEWAY**2)
         front, direct, rear = (
             pulse.delays + own @ np.linalg.solve(own + np.diag(theirs), miss)
         ).tolist()
