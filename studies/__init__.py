@@ -2,6 +2,16 @@
 
 from seaduct.studies.augmentation import Augmentation, augmentation
 from seaduct.studies.coverage import Coverage, coverage
+from seaduct.studies.papers.vertical import VerticalPaper, vertical_paper
 from seaduct.studies.sensitivity import Sensitivity, sensitivity
 
-__all__ = ["Augmentation", "Coverage", "Sensitivity", "augmentation", "coverage", "sensitivity"]
+__all__ = [
+    "Augmentation",
+    "Coverage",
+    "Sensitivity",
+    "VerticalPaper",
+    "augmentation",
+    "coverage",
+    "sensitivity",
+    "vertical_paper",
+]
