@@ -1,0 +1,29 @@
+"""`seaduct demo`."""
+
+from pathlib import Path
+
+from cyclopts import App
+
+
+def register(app: App) -> None:
+    """Add the command."""
+
+    @app.command
+    def demo(*, out: Path, samples: int = 1500, duration: float = 240, seed: int = 0) -> None:
+        """Generate data, train, track a ship, locate a whale and check the error bars.
+
+        Parameters
+        ----------
+        out
+            A new folder for report.html and the files behind it.
+        samples
+            How many samples to train on.
+        duration
+            The seconds of each simulated recording.
+        seed
+            Another seed gives other oceans, another ship and another whale.
+        """
+        from seaduct.app.reports import demo as report
+
+        study = report.demo(out, samples, duration, seed)
+        print(report.finding(study), f"Wrote {out / 'report.html'}", sep="\n")
