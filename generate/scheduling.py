@@ -32,7 +32,7 @@ WORTH_PROCESSES = 3.0  # seconds of work below which starting workers gains noth
 _GRAPH_SIZE = 5000
 _ATTEMPTS = 3
 _CONNECT_SECONDS = 10
-_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
 
 def check_workers(workers: int | None, scheduler: "str | Client | None") -> None:
@@ -103,7 +103,7 @@ def _in_processes(work: Work, left: dict[int, int], consume: Consumer, workers: 
 
     for attempt in range(1, _ATTEMPTS + 1):
         pool = ProcessPoolExecutor(
-            workers, initializer=worker.adopt, initargs=(work, os.getpid()), env=_ONE_THREAD
+            workers, initializer=worker.adopt, initargs=(work, os.getpid()), env=ONE_THREAD
         )
         try:
             while left:

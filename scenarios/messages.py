@@ -9,6 +9,8 @@ from seaduct.acoustics import InputError
 from seaduct.scenarios.fields import hint
 from seaduct.scenarios.keys import generic, known_keys
 
+_LONGEST = 120  # characters of a key that a message repeats
+
 
 def unknown_key(key: str) -> InputError:
     """The error for a key that no scenario has, with the key that was probably meant."""
@@ -20,7 +22,8 @@ def unknown_key(key: str) -> InputError:
     far = [table + dot + k for k in get_close_matches(name.lower(), beside, 1)]
     guesses = close or sorted(elsewhere, key=len) or far
     advice = f"did you mean {guesses[0]}?" if guesses else hint(name, beside)
-    return InputError(f"{key if key.isprintable() else brief(key)} is not a key; {advice}")
+    shown = key if key.isprintable() and len(key) <= _LONGEST else brief(key)
+    return InputError(f"{shown} is not a key; {advice}")
 
 
 def require_known(key: str) -> None:

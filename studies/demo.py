@@ -118,6 +118,8 @@ def _beside(found: "pd.DataFrame", truth: "pd.DataFrame") -> "pd.DataFrame":
     import pandas as pd
 
     true = truth.add_prefix("true_").rename(columns={"true_time": "time"})
-    both = pd.merge_asof(found.astype({"time": "datetime64[ns]"}), true, "time", direction="nearest")
+    both = pd.merge_asof(
+        found.astype({"time": "datetime64[ns]"}), true, "time", direction="nearest"
+    )
     origin = Plane(both["true_latitude"], both["true_longitude"])
     return both.assign(miss=np.abs(origin.place(both["latitude"], both["longitude"])))
