@@ -14,7 +14,7 @@ _BAD_QUALITY = (b"3", b"4")
 
 
 def _profile(file: Any, at: int, source: str) -> Samples:
-    adjusted = "DATA_MODE" in file.variables and file["DATA_MODE"][at].tobytes() in (b"A", b"D")
+    adjusted = "DATA_MODE" in file.variables and file["DATA_MODE"][:].data[at] in (b"A", b"D")
     values, flagged = {}, np.zeros(file["PRES"].shape[1], dtype=bool)
     for quantity, name in _VARIABLES.items():
         if adjusted and f"{name}_ADJUSTED" in file.variables:

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -53,7 +54,7 @@ class Chart:
             values.flags.writeable = False
             object.__setattr__(self, name, values)
 
-    @property
+    @cached_property
     def spacing(self) -> float:
         """The shorter side of a typical cell, in metres."""
         shrink = math.cos(math.radians(self.latitude.mean()))
