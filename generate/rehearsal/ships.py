@@ -16,6 +16,7 @@ _CANDIDATES = 200  # waypoints drawn from the scenario
 _TURN_TIME = 60  # s
 _CHECKS = 8  # places along a leg
 _SIDE = 0.2  # sine of the least angle from the first two moorings' baseline, at the start
+_OPENING = 0.7  # of the ship's speed; a leg is preferred if every range changes this fast
 _PASSING = 0.5  # of the ship's range: how near the traffic comes
 
 
@@ -81,7 +82,9 @@ def planned(site: Site, duration: float, seed: int, rng: np.random.Generator) ->
     seconds = np.arange(-_TURN_TIME, math.ceil(duration) + _TURN_TIME + 1.0)
     route, length = [places[0]], 0.0
     while length < speed * np.ptp(seconds):
-        legs = (place - route[-1] for place in rng.permutation(places) if place != route[-1])
+        legs = rng.permutation(places[places != route[-1]]) - route[-1]
+        opening = np.cos(np.angle(legs[:, None] / (route[-1] - site.anchors)))
+        legs = legs[np.argsort(abs(opening).min(axis=1) < _OPENING, kind="stable")]
         parts = np.arange(1, _CHECKS) / _CHECKS
         clear = (
             leg
