@@ -60,7 +60,7 @@ class Listener:
 
     def restart(self, detector: Detector, origin: float) -> None:
         """Go on with a new stretch of audio."""
-        if origin < self._origin:
+        if self._pulses and origin < self._pulses[-1].time:  # the clock was set back
             self._pulses, self._trains = [], []
         self.detector, self._origin = detector, origin
         self.judge.restart()
