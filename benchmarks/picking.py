@@ -87,16 +87,16 @@ def synthetic(name, make, runs, *arguments):
 
 def pings(scale):
     for snr, taper in (20, 0), (20, 0.25), (20, 1), (6, 0):
-        synthetic(f"pinger, {snr} dB, taper {taper}", pinger, round(20 * scale), snr, taper)
+        synthetic(f"pinger, {snr} dB, taper {taper}", pinger, round(10 * scale), snr, taper)
 
 
 def clicks(scale):
-    synthetic("one whale, 15 dB", whales, round(20 * scale), 1)
+    synthetic("one whale, 15 dB", whales, round(10 * scale), 1)
 
 
 def several(scale):
     for count in 2, 3:
-        synthetic(f"{count} whales, 15 dB", whales, round(20 * scale), count)
+        synthetic(f"{count} whales, 15 dB", whales, round(10 * scale), count)
 
 
 def knocks(scale):
@@ -109,11 +109,11 @@ def recorded(scale):
     deep = {"source.range": 1200, "source.depth": 400}
     shallow = {"source.range": 700, "source.depth": 100}
     for preset, where, snr, count, seconds in (
-        ("palaiochora", deep, 20, 0, 300),
-        ("palaiochora", deep, 6, 0, 300),
-        ("heraklion", shallow, 20, 0, 300),
-        ("palaiochora", deep, 15, 2, 120),
-        ("heraklion", shallow, 15, 1, 120),
+        ("palaiochora", deep, 20, 0, 100),
+        ("palaiochora", deep, 6, 0, 100),
+        ("heraklion", shallow, 20, 0, 100),
+        ("palaiochora", deep, 15, 2, 40),
+        ("heraklion", shallow, 15, 1, 40),
     ):
         with tempfile.TemporaryDirectory() as folder:
             log, overrides = Path(folder, "log"), where | {"signal.snr": snr}
@@ -128,7 +128,7 @@ def recorded(scale):
 def speed(scale):
     """The whole command on 16-bit files at 100 kHz, by its CPU time."""
     for name, sea in ("a pinger", pinger(0, 20, 0)), ("two whales", whales(0, 2)):
-        for minutes in 2 * scale, 20 * scale:
+        for minutes in scale, 10 * scale:
             with tempfile.TemporaryDirectory() as folder:
                 path = Path(folder, "pair.wav")
                 with soundfile.SoundFile(path, "w", sea.rate, 2, "PCM_16") as file:

@@ -46,32 +46,36 @@ class Shapes:
         """
         from scipy import fft
 
-        known = abs(self._frequency_heard - frequency) * self._duration < 0.6
+        known = abs(self._frequency_heard - frequency) * self._duration < 1.1
         belief = self._prior + (self._evidence if known else 0)
+        usual = self._shape(belief)
         evidence, offsets, weights = np.zeros_like(belief), [], []
         tried = belief > belief.max() - _RULED_OUT
         responses = self._responses[tried]
+        box, middle = (np.abs(self._seconds) < part * self._duration for part in (0.55, 0.4))
         for place, piece in enumerate(pieces):
-            box = np.abs(self._seconds) < 0.55 * self._duration
             turn = int(np.abs(self._turns @ (piece * box)).argmax())
+            offset = float(_OFFSETS[turn] / self._duration)
             spectrum = fft.fft(piece * self._turns[turn]).astype(np.complex64)
-            middle = np.abs(self._seconds) < 0.4 * self._duration
             energy = np.zeros_like(belief)
             energy[tried] = power_of(fft.ifft(spectrum * responses)[:, middle]).max(axis=1)
             energy[~tried] = energy[tried].min()
             best = float(energy[(energy + belief).argmax()])
-            if self._tidy(piece, best) and (best > 16 or not place):
-                evidence += (energy - best) * min(1, _SURE / max(best, 1))
-                offsets.append(_OFFSETS[turn] / self._duration)
-                weights.append(best + 1e-9)
-        index = int((belief + evidence).argmax())
-        shape = Shape(0.0, self._durations[index], self._tapers[index])
+            if (best < 16 and place) or not self._tidy(piece, best):
+                continue
+            if best > energy[belief.argmax()] + 8:  # another shape, unless it is two of the usual
+                guess = self._frequency_heard - frequency if known else offset
+                if self._explained(piece[None], usual._replace(offset=guess), 0.0) > best + 4:
+                    continue
+            evidence += (energy - best) * min(1, _SURE / max(best, 1))
+            offsets.append(offset)
+            weights.append(best + 1e-9)
         if offsets:
-            shape = shape._replace(offset=float(np.average(offsets, weights=weights)))
+            mean = float(np.average(offsets, weights=weights))
+            shape = self._shape(belief + evidence)._replace(offset=mean)
         else:
-            tapers = (shape.taper,) if known and self._evidence.any() else (0.0, 0.35, 1.0)
-            near = [self._frequency_heard - frequency] if known else _OFFSETS[::6] / shape.duration
-            shape = self._overlapped(pieces, shape.duration, tapers, np.array(near))
+            shape = self._overlapped(pieces, usual, self._frequency_heard - frequency, tried.all())
+            evidence += 12 * ((self._durations == shape.duration) & (self._tapers == shape.taper))
 
         def learn() -> None:
             self._evidence = (0.9 * self._evidence if known else 0) + evidence
@@ -79,30 +83,37 @@ class Shapes:
 
         return shape, learn
 
+    def _shape(self, belief: Floats) -> Shape:
+        best = belief.argmax()
+        return Shape(0.0, float(self._durations[best]), float(self._tapers[best]))
+
     def _tidy(self, piece: Baseband, explained: float) -> bool:
         near = piece[np.abs(self._seconds) < 1.1 * self._duration]
         left = power_of(near).sum() - explained - len(near)
         return bool(left < 2.5 * math.sqrt(len(near)) + _LEFT_OVER * explained)
 
-    def _overlapped(
-        self, pieces: Baseband, duration: float, tapers: tuple[float, ...], offsets: Floats
-    ) -> Shape:
-        """The shape that explains most of `pieces`, as two pulses in each if need be."""
+    def _explained(self, pieces: Baseband, shape: Shape, cost: float = 0.02) -> float:
+        """The energy of up to two pulses in each piece, less the share `cost` for each pulse."""
         from scipy import fft
 
-        def score(shape: Shape) -> tuple[float, Shape]:
-            response, correlation = tones.response(self.size, self._rate, duration, shape.taper)
-            turned = pieces * np.exp(-2j * np.pi * shape.offset * self._seconds)
-            fits = [
-                tones.decompose(output, correlation, 12.0, 2)
-                for output in fft.ifft(fft.fft(turned) * response)
-            ]
-            total = sum(energy * (1 - 0.02 * len(at)) for at, _, energy in fits)
-            return total, shape
+        response, correlation = tones.response(self.size, self._rate, shape.duration, shape.taper)
+        turned = pieces * np.exp(-2j * np.pi * shape.offset * self._seconds)
+        outputs = fft.ifft(fft.fft(turned) * response)
+        fits = (tones.decompose(output, correlation, 12.0, 2) for output in outputs)
+        return sum(energy * (1 - cost * len(places)) for places, _, energy in fits)
 
-        best = max(score(Shape(offset, duration, taper)) for taper in tapers for offset in offsets)
-        for step in (0.07, 0.035, 0.015):
+    def _overlapped(self, pieces: Baseband, usual: Shape, offset: float, unsure: bool) -> Shape:
+        """The shape that explains most of `pieces`. While `unsure`, it tries tapers and pitches
+        afresh, and otherwise it starts from `usual` at `offset`."""
+        starts = [usual._replace(offset=offset)]
+        if unsure or math.isnan(offset):
+            offsets = np.linspace(-1, 1, 11) / self._duration
+            tapers = _TAPERS[0], _TAPERS[3], _TAPERS[-1]
+            starts = [Shape(at, usual.duration, taper) for taper in tapers for at in offsets]
+        best = max((self._explained(pieces, shape), shape) for shape in starts)
+        for step in (0.08, 0.04, 0.015):
             centre = best[1]
-            moves = (centre.offset + side * step / duration for side in (-1, 1))
-            best = max(best, *(score(centre._replace(offset=offset)) for offset in moves))
+            for side in (-1, 1):
+                shape = centre._replace(offset=centre.offset + side * step / self._duration)
+                best = max(best, (self._explained(pieces, shape), shape))
         return best[1]
