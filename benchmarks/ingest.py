@@ -25,11 +25,12 @@ from seaduct.scenarios.readers import write_table
 RATE, CHANNELS = 25_000, 16
 START = np.datetime64("2015-05-25T22:00:00")
 OFF_BINS = {"signal.frequencies": np.linspace(200.37, 1000.11, 81).tolist()}
+EIGHT = {"array.depths": list(range(24, 80, 7))}
 CASES = [
     # name, file, hours, options
     ("16-bit WAV", "PCM_16.wav", 2, {}),
     ("24-bit WAV", "PCM_24.wav", 2, {}),
-    ("24-bit FLAC, 8 channels", "PCM_24.flac", 1, {"overrides": {"array.depths": [*range(24, 80, 7)]}}),
+    ("24-bit FLAC, 8 channels", "PCM_24.flac", 1, {"overrides": EIGHT}),
     ("24-bit WAV, frequencies off the bins", "PCM_24.wav", 2, {"overrides": OFF_BINS}),
     ("16-bit WAV, step 1 s", "PCM_16.wav", 1 / 3, {"step": 1}),
     ("24-bit WAV, step 1 s", "PCM_24.wav", 1 / 3, {"step": 1}),

@@ -41,7 +41,8 @@ def to_zone(zone: str | None) -> datetime.tzinfo:
 def to_time(value: TimeLike, name: str, zone: str | None = None) -> np.datetime64:
     """One time in UTC. If it names no zone it is in `zone`, or else in UTC already."""
     if isinstance(value, np.datetime64):
-        return np.datetime64(value, "ns")
+        exact: np.datetime64 = value.astype("datetime64[ns]")
+        return exact
     text = str(value).strip()
     try:
         when = datetime.datetime.fromisoformat(text)
