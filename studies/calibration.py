@@ -1,22 +1,30 @@
 """Set stated errors beside actual ones, for any method whose estimates have intervals."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from seaduct.acoustics.checks import Floats
+from seaduct.generate import Block
 from seaduct.localize.pair.fixes import CONFIDENCE, Z_95
 
 if TYPE_CHECKING:
     import pandas as pd
 
 HOLDS, TOO_NARROW, TOO_WIDE, TOO_FEW = "holds", "too narrow", "too wide", "too few"
+UNSTATED = "no intervals"
 LEAST_OVERALL, LEAST_IN_BAND, MOST = 0.93, 0.90, 0.985
 _LEAST_COUNT = 20
 _CERTAINTY = 0.99  # that a failed verdict is not chance
 _BANDS = 6
+_ANGLES = "bearing", "tilt"
+_COLUMNS = (
+    *("method", "fit", "quantity", "by", "from", "to", "count", "located"),
+    *("coverage", "coverage_low", "coverage_high", "stated_error", "actual_error"),
+    *("median_relative_error", "median_relative_interval", "verdict", "median_error"),
+)
 
 
 def bands(values: Floats) -> Floats:
@@ -56,13 +64,16 @@ def score(fixes: "pd.DataFrame", quantity: str, least: float) -> dict[str, Any]:
         found[f"{quantity}_high"],
     )
     held, miss = int(truth.between(low, high).sum()), (found[quantity] - truth).abs()
+    row["actual_error"] = 1.4826 * miss.median()
+    row["median_error"] = (found[quantity] - truth).median()
+    if quantity not in _ANGLES and (truth > 0).all():
+        row["median_relative_error"] = (miss / truth).median()
+        row["median_relative_interval"] = ((high - low) / truth).median()
+    if low.isna().all():
+        return row | {"verdict": UNSTATED}
     row["coverage"] = held / len(found)
     row["coverage_low"], row["coverage_high"] = _bounds(held, len(found), CONFIDENCE)
     row["stated_error"] = (high - low).median() / (2 * Z_95)
-    row["actual_error"] = 1.4826 * miss.median()
-    if quantity != "bearing" and (truth > 0).all():
-        row["median_relative_error"] = (miss / truth).median()
-        row["median_relative_interval"] = ((high - low) / truth).median()
     if len(found) >= _LEAST_COUNT:
         under, over = _bounds(held, len(found), _CERTAINTY)
         row["verdict"] = TOO_NARROW if over < least else TOO_WIDE if under > MOST else HOLDS
@@ -79,3 +90,31 @@ def scores(
         for at, (low, high) in enumerate(itertools.pairwise(limits)):
             row = {"quantity": quantity, "by": by, "from": low, "to": high}
             yield row | score(fixes[band == at], quantity, LEAST_IN_BAND)
+
+
+def by_method(block: Block, methods: Iterable[str], fit: str) -> "pd.DataFrame":
+    """Columns over (trial, method) as one table, a method at a time."""
+    import pandas as pd
+
+    return pd.concat(
+        (
+            pd.DataFrame({"method": method, "fit": fit} | {k: v[:, at] for k, v in block.items()})
+            for at, method in enumerate(methods)
+        ),
+        ignore_index=True,
+    )
+
+
+def tabulate(
+    fixes: "pd.DataFrame", quantities: Sequence[str], edges: dict[str, Floats]
+) -> "pd.DataFrame":
+    """`scores` for each kind of fit, method and quantity."""
+    import pandas as pd
+
+    rows = [
+        {"method": method, "fit": fit, **row}
+        for (fit, method), own in fixes.groupby(["fit", "method"], sort=False)
+        for quantity in quantities
+        for row in scores(own, quantity, edges)
+    ]
+    return pd.DataFrame(rows, columns=list(_COLUMNS))

@@ -1,50 +1,56 @@
-"""Do the error bars hold? Draw the truth, simulate picks, locate, and count."""
+"""Do the error bars hold? Draw the truth, simulate what is heard, estimate, and count."""
 
-from collections.abc import Mapping
+import hashlib
+import json
+import os
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
-from typing import TYPE_CHECKING
+from importlib.metadata import version
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
+from seaduct.acoustics import InputError
 from seaduct.acoustics.checks import number
-from seaduct.generate import Block, map_blocks
-from seaduct.generate.pair import simulate_pair
-from seaduct.localize.pair import picks
-from seaduct.localize.pair.fixes import QUANTITIES
-from seaduct.localize.pair.locate import METHODS, Method
-from seaduct.localize.pair.model import Model
+from seaduct.generate.store import differences
+from seaduct.learn import Model
 from seaduct.scenarios import Overrides, Scenario, ScenarioLike, load
-from seaduct.studies.calibration import bands, scores
+from seaduct.scenarios.readers import check_output
+from seaduct.scenarios.readers.text import FilePath
+from seaduct.scenarios.transect import opened
+from seaduct.studies.calibration import tabulate
+from seaduct.studies.coverage_array import ArrayTrials
+from seaduct.studies.coverage_pair import PairTrials
+from seaduct.studies.runner import CLAIM, WORK, running
 
 if TYPE_CHECKING:
     import pandas as pd
     from distributed import Client
 
+Models = FilePath | Model | Sequence[FilePath | Model] | None
+Methods = Mapping[str, Any] | Sequence[str] | str | None
+
 MAX_SAMPLES = 1_000_000
-BEARING_EDGES = np.array([0.0, 25, 50, 75, 105, 130, 155, 180])
-_SAMPLES_PER_STATION = 10
-_BLOCK = 500  # pings
-_COLUMNS = (
-    *("method", "fit", "quantity", "by", "from", "to", "count", "located"),
-    *("coverage", "coverage_low", "coverage_high", "stated_error", "actual_error"),
-    *("median_relative_error", "median_relative_interval", "verdict"),
-)
+_BASELINE = 400  # samples
 
 
 @dataclass(frozen=True)
 class Coverage:
     """A coverage study.
 
-    `fixes` has a row for each method's fix of each ping or station (the column `fit` says which),
-    with its truth and the truth's rank in the stated distribution. `results` sums those up, over
-    all and by bands of range, depth and bearing.
+    `fixes` has a row for each method's estimate of each ping, station or sample (the column `fit`
+    says which), with its truth. `results` sums those up, over all and by bands of the truth.
+
+    With a second scenario as the `truth`, `changes` says how it differs, and `baseline` has the
+    overall results of a smaller study in which the assumptions were right.
     """
 
     scenario: Scenario
     seed: int
     fixes: "pd.DataFrame"
     results: "pd.DataFrame"
+    truth: Scenario | None = None
+    changes: tuple[str, ...] = ()
+    baseline: "pd.DataFrame | None" = None
 
 
 def coverage(
@@ -53,67 +59,69 @@ def coverage(
     seed: int = 0,
     *,
     overrides: Overrides = None,
-    methods: Mapping[str, Method] = METHODS,
+    methods: Methods = None,
+    model: Models = None,
+    truth: ScenarioLike | None = None,
+    truth_overrides: Overrides = None,
+    out: FilePath | None = None,
     workers: int | None = None,
     scheduler: "str | Client | None" = None,
+    progress: bool = False,
 ) -> Coverage:
-    """Check each method's 95% intervals on `samples` independent pings of a pair scenario.
+    """Check each method's 95% intervals on `samples` independent draws.
 
-    If the scenario has several pings to a station, a tenth as many stations are checked too.
+    A pair's pings are located by both of `locate`'s methods. If it has several pings to a station,
+    a tenth as many stations are checked too. An array's samples are ranged by each trained `model`,
+    or with none by matched field. `methods` names others, or maps names to functions of your own:
+    for a pair like those in `localize.METHODS`, and for an array from a Dataset to columns.
+
+    The methods assume `scenario`. The draws come from it too, unless `truth` is another scenario
+    or `truth_overrides` changes it. A study with a folder `out` keeps its work there and resumes,
+    unless it runs functions of your own, which may have changed since.
     """
-    import pandas as pd
-
-    samples = int(number("samples", samples, 1, MAX_SAMPLES))
-    loaded = load(scenario, overrides)
-    pings = Model(loaded).pair.pings
-    trials = {"ping": (load(loaded, {"pair.pings": 1}), samples, _BLOCK)}
-    if pings > 1:
-        trials["station"] = loaded, max(samples // _SAMPLES_PER_STATION, 1), max(_BLOCK // pings, 1)
-
-    tables = []
-    for fit, (drawn, count, step) in trials.items():
-        blocks: dict[int, Block] = {}
-        spans = [(start, min(step, count - start)) for start in range(0, count, step)]
-        work = partial(_trials, drawn, dict(methods), seed)
-        map_blocks(work, spans, blocks.__setitem__, workers, scheduler)
-        for at, method in enumerate(methods):
-            columns = {
-                name: np.concatenate([blocks[start][name][:, at] for start, _ in spans])
-                for name in blocks[0]
-            }
-            tables.append(pd.DataFrame({"method": method, "fit": fit, **columns}))
-
-    edges = {name: bands(tables[0][f"true_{name}"].to_numpy()) for name in ("range", "depth")}
-    edges["bearing"] = BEARING_EDGES
-    rows = [
-        {"method": table["method"][0], "fit": table["fit"][0], **row}
-        for table in tables
-        for quantity in QUANTITIES
-        for row in scores(table, quantity, edges)
-    ]
-    fixes = pd.concat(tables, ignore_index=True)
-    return Coverage(loaded, seed, fixes, pd.DataFrame(rows, columns=list(_COLUMNS)))
-
-
-def _trials(
-    scenario: Scenario, methods: dict[str, Method], seed: int, start: int, count: int
-) -> Block:
-    """Columns (station, method) for `count` stations from index `start`."""
-    model = Model(scenario)
-    pings = model.pair.pings
-    simulated = simulate_pair(scenario, seed, start * pings, count * pings)
-    heard = picks.read(model, picks.Columns(simulated))
-    stations = picks.stations(heard, simulated["station"])[1] if pings > 1 else None
-    middle = [(pings - 1) // 2, pings // 2]
-    truth = np.column_stack(
-        [simulated[f"true_{name}"].reshape(count, pings)[:, middle].mean(1) for name in QUANTITIES]
+    samples, seed = int(number("samples", samples, 1, MAX_SAMPLES)), int(number("seed", seed, 0))
+    assumed, _, files = opened(scenario, overrides)
+    inputs: list[FilePath] = list(files)
+    actual = load(assumed, truth_overrides) if truth_overrides and truth is None else None
+    if truth is not None:
+        actual, _, files = opened(truth, truth_overrides)
+        inputs += files
+    if actual and bool(actual.pair) != bool(assumed.pair):
+        raise InputError("the scenario and the truth must both have a pair, or both an array")
+    models = (
+        [] if model is None else [model] if isinstance(model, str | os.PathLike | Model) else model
     )
-    found = [solve(model, heard, stations, truth) for solve in methods.values()]
-    values = np.stack([fixes.values for fixes in found], axis=1)
-    block: Block = {"status": np.stack([fixes.status for fixes in found], axis=1)}
-    for at, name in enumerate(QUANTITIES):
-        block[f"true_{name}"] = truth[:, [at] * len(methods)]
-        for end, suffix in enumerate(("", "_low", "_high")):
-            block[name + suffix] = values[:, :, at, end]
-        block[f"{name}_rank"] = np.stack([fixes.ranks[:, at] for fixes in found], axis=1)
-    return block
+    methods = [methods] if isinstance(methods, str) else methods
+    if assumed.pair and models:
+        raise InputError("a model ranges a vertical array's samples, and this scenario has a pair")
+    trials = PairTrials(assumed, methods) if assumed.pair else ArrayTrials(assumed, methods, models)
+    inputs += [path for path in models if not isinstance(path, Model)]
+
+    identity = {"seed": seed, "samples": samples, "methods": trials.identity, **assumed.attrs()}
+    identity["truth"] = actual.attrs() if actual else None
+    folder = None if out is None else _folder(Path(out), identity, inputs)
+    kept = folder if trials.identity is not None else None
+    with running("coverage", identity, kept, inputs, workers, scheduler, progress) as runner:
+        fixes = trials.run(runner, "drawn", actual or assumed, samples, seed)
+        results = tabulate(fixes, *trials.axes(fixes))
+        if actual is None:
+            return Coverage(assumed, seed, fixes, results)
+        right = trials.run(runner, "baseline", assumed, min(samples, _BASELINE), seed)
+    changes = tuple(
+        change.replace(" there and ", " in truth, and taken as ").removesuffix(" here")
+        for change in differences(assumed.attrs(), actual.attrs())
+    )
+    baseline = tabulate(right, trials.axes(right)[0], {})
+    return Coverage(assumed, seed, fixes, results, actual, changes, baseline)
+
+
+def _folder(out: Path, identity: dict[str, Any], inputs: list[FilePath]) -> Path:
+    """Where the work is kept. It is named for the study, so a new one may replace a report."""
+    if out.is_file():
+        raise InputError(f"the output {out} is a file; name a folder")
+    if (out / CLAIM).exists():
+        raise InputError(f"{out} holds a study of another kind; choose another output")
+    for name in "report.html", "results.csv", "baseline.csv":
+        check_output(out / name, inputs)
+    named = json.dumps([identity, version("seaduct")], sort_keys=True).encode()
+    return out / WORK / hashlib.sha256(named).hexdigest()[:16]

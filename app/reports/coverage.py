@@ -1,95 +1,104 @@
 """The report of a coverage study."""
 
-from collections.abc import Iterable, Mapping
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from seaduct.acoustics import InputError
+import pandas as pd
+from matplotlib.figure import Figure
+
 from seaduct.app.figures.calibration import plot_held, plot_ranks, plot_stated
-from seaduct.app.reports.page import render
+from seaduct.app.reports.page import listed, write_report
 from seaduct.localize.pair.fixes import OK
-from seaduct.localize.pair.locate import METHODS, Method
-from seaduct.scenarios import Overrides, ScenarioLike
+from seaduct.scenarios import ScenarioLike
 from seaduct.scenarios.printing import scenario_text
-from seaduct.scenarios.readers import check_output, replacing, write_table
 from seaduct.scenarios.readers.text import FilePath
-from seaduct.scenarios.transect import opened
 from seaduct.studies import Coverage, coverage
-from seaduct.studies.calibration import HOLDS, TOO_NARROW, TOO_WIDE
+from seaduct.studies.calibration import HOLDS, TOO_NARROW, TOO_WIDE, UNSTATED
 
-if TYPE_CHECKING:
-    from distributed import Client
+_KEYS = ["method", "fit", "quantity"]
 
 
 def study_coverage(
-    scenario: ScenarioLike,
-    out: FilePath,
-    samples: int = 2000,
-    seed: int = 0,
-    *,
-    overrides: Overrides = None,
-    methods: Mapping[str, Method] = METHODS,
-    workers: int | None = None,
-    scheduler: "str | Client | None" = None,
+    scenario: ScenarioLike, out: FilePath, samples: int = 2000, seed: int = 0, **options: Any
 ) -> Coverage:
     """Run `seaduct.studies.coverage`, and write report.html and results.csv in the folder `out`."""
-    if Path(out).is_file():
-        raise InputError(f"the output {out} is a file; name a folder")
-    loaded, _, inputs = opened(scenario, overrides)
-    page, table = (check_output(Path(out, name), inputs) for name in ("report.html", "results.csv"))
-    study = coverage(loaded, samples, seed, methods=methods, workers=workers, scheduler=scheduler)
-    text = render(
+    study = coverage(scenario, samples, seed, out=out, **options)
+    figures: dict[str, Figure] = {}
+    parts = [_part(study, fit, figures) for fit in study.results["fit"].unique()]
+    write_report(
+        out,
         "coverage.html",
+        study.results.round(4),
         title="Do the error bars hold?",
         finding=finding(study),
-        parts=[_part(study, fit) for fit in study.results["fit"].unique()],
-        failures=(TOO_NARROW, TOO_WIDE),
+        scenario=study.scenario,
         seed=seed,
-        scenario=scenario_text(study.scenario, None, True),
+        figures=figures,
+        tables={} if study.baseline is None else {"baseline": study.baseline.round(4)},
+        parts=parts,
+        failures=(TOO_NARROW, TOO_WIDE),
+        pair=bool(study.scenario.pair),
+        changes=study.changes,
+        truth=study.truth and scenario_text(study.truth, None, True),
     )
-    write_table(table, study.results.round(4), inputs)
-    with replacing(page, inputs) as temporary:
-        temporary.write_text(text, encoding="utf-8")
     return study
 
 
-def _listed(words: Iterable[str]) -> str:
-    *first, last = words
-    return f"{', '.join(first)} and {last}" if first else last
+def _overall(study: Coverage) -> pd.DataFrame:
+    """The results over all, beside those of the baseline as `*_right`."""
+    overall = study.results[study.results["by"] == "all"]
+    if study.baseline is None:
+        return overall
+    return overall.merge(study.baseline, "left", _KEYS, suffixes=("", "_right"))
+
+
+def _sentence(method: str, rows: pd.DataFrame) -> str:
+    ranges = rows[(rows["quantity"] == "range") & (rows["located"] > 0)].to_dict("records")
+    if not ranges:
+        return f"The {method} method gave no range at all."
+    if (rows["verdict"] == UNSTATED).any():
+        return f"The {method} method states no intervals."
+    verdicts = [
+        f"{verdict} in {listed(failed.str.replace('_', ' ').unique())}"
+        for verdict in (TOO_NARROW, TOO_WIDE)
+        if len(failed := rows["quantity"][rows["verdict"] == verdict])
+    ]
+    verdict = "hold" if (rows["verdict"] == HOLDS).any() else "are too few to judge"
+    if verdicts:
+        verdict = f"fail, being {' and '.join(verdicts)}"
+    shares = " and ".join(
+        f"{row['coverage']:.0%} of {row['located']:,} {row['fit']}{'s' * (row['located'] != 1)}"
+        for row in ranges
+    )
+    sentence = f"The {method} intervals {verdict}: the true range is inside them for {shares}"
+    first = ranges[0]
+    if first["located"] < 0.9 * first["count"]:
+        sentence += f", and {1 - first['located'] / first['count']:.0%} got no range"
+    if first.get("located_right", 0) > 0:
+        sentence += (
+            f". Its error in range is {first['actual_error']:,.1f} m, where right assumptions give "
+            f"{first['actual_error_right']:,.1f} m and {first['coverage_right']:.0%}"
+        )
+    return sentence + "."
 
 
 def finding(study: Coverage) -> str:
     """A sentence for each method: its coverage in range, and where any interval fails."""
-    sentences = []
-    for method, rows in study.results[study.results["by"] == "all"].groupby("method", sort=False):
-        ranges = rows[(rows["quantity"] == "range") & (rows["located"] > 0)]
-        shares: list[str] = [
-            f"{row.coverage:.0%} of {row.located:,} {row.fit}{'' if row.located == 1 else 's'}"
-            for row in ranges.itertuples()
-        ]
-        verdicts: list[str] = [
-            f"{verdict} in {_listed(rows['quantity'][rows['verdict'] == verdict].unique())}"
-            for verdict in (TOO_NARROW, TOO_WIDE)
-            if (rows["verdict"] == verdict).any()
-        ]
-        if verdicts:
-            verdict = f"fail, being {' and '.join(verdicts)}"
-        else:
-            verdict = "hold" if (rows["verdict"] == HOLDS).any() else "are too few to judge"
-        held = f": the true range is inside them for {' and '.join(shares)}" if shares else ""
-        sentences.append(f"The {method} intervals {verdict}{held}.")
-    return " ".join(sentences)
+    methods = _overall(study).groupby("method", sort=False)
+    return " ".join(_sentence(str(method), rows) for method, rows in methods)
 
 
-def _part(study: Coverage, fit: str) -> dict[str, Any]:
-    results, fixes = (table[table["fit"] == fit] for table in (study.results, study.fixes))
-    assert study.scenario.pair is not None
-    what = "single pings" if fit == "ping" else f"stations of {study.scenario.pair.pings} pings"
+def _part(study: Coverage, fit: str, figures: dict[str, Figure]) -> dict[str, Any]:
+    """What the page says of one kind of fit. Its figures are added to `figures`."""
+    tables = study.results, study.fixes, _overall(study)
+    results, fixes, overall = (table[table["fit"] == fit] for table in tables)
+    pair = (study.truth or study.scenario).pair
+    what = {"ping": "single pings", "station": f"stations of {pair and pair.pings} pings"}
+    figures[f"{fit}s_held"], figures[f"{fit}s_errors"] = plot_held(results), plot_stated(results)
+    if pair:
+        figures[f"{fit}s_ranks"] = plot_ranks(fixes)
     return {
-        "title": f"{results['count'].max():,} {what}",
-        "overall": results[results["by"] == "all"].to_dict("records"),
+        "name": f"{fit}s",
+        "title": f"{results['count'].max():,} {what.get(fit, 'samples')}",
+        "overall": overall.to_dict("records"),
         "statuses": fixes[fixes["status"] != OK].value_counts(["method", "status"]).to_dict(),
-        "held": plot_held(results),
-        "stated": plot_stated(results),
-        "ranks": plot_ranks(fixes),
     }

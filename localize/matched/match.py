@@ -88,7 +88,7 @@ def match(
     time = np.full(samples.size, "NaT", "datetime64[ns]") if time is None else time
     columns = {name: v.round(4) if v.dtype.kind == "f" else v for name, v in columns.items()}
     table = pd.DataFrame({"time": pd.to_datetime(time, utc=True), "array": names, **columns})
-    _report(columns["status"], columns["left_out"])
+    _report(columns)
     if out is not None:
         write_table(out, table, inputs)
     return table
@@ -107,7 +107,13 @@ def _block(
     return matcher.estimate(batch.pressure, moorings[batch.rows], unusable(batch), guess=guess)
 
 
-def _report(status: NDArray[np.str_], left_out: NDArray[np.str_]) -> None:
+def _report(columns: Block) -> None:
+    status, left_out = columns["status"], columns["left_out"]
+    if count := int(columns["graded_seabed"].sum()):
+        log.info(
+            f"The scenario's seabed left {count:,} of {status.size:,} unexplained, so a sediment "
+            "with an unknown gradient was searched too."
+        )
     for depth, count in Counter(" ".join(left_out.tolist()).split()).items():
         if count > status.size / 5:
             where = f" in {count:,} of the samples" if status.size > 1 else ""

@@ -13,9 +13,10 @@ from seaduct.generate import Block
 from seaduct.localize.matched.layout import layout
 from seaduct.localize.matched.posterior import AMBIGUOUS, OK, TOO_FEW, summarise
 from seaduct.localize.matched.processors import Heard, Processor
-from seaduct.localize.matched.search import Result, Search
+from seaduct.localize.matched.search import BROAD, Result, Search
+from seaduct.localize.matched.sediment import graded
 from seaduct.localize.matched.site import Site
-from seaduct.localize.matched.unknowns import BOW, searched_keys, with_sediment
+from seaduct.localize.matched.unknowns import BOW, searched_keys
 from seaduct.scenarios import ScenarioLike, label, load
 
 LEAST_ELEMENTS = 3
@@ -63,20 +64,23 @@ class Matcher:
             for at, key in enumerate(keys)
             if at < BOW or key in self.scenario.uncertain
         }
-        self._layered = with_sediment(self.scenario, self.layout.frequency)
+        self._graded = graded(self.scenario, self.layout.frequency)
         self._searches: dict[tuple[int, bool], Search] = {}
 
     def __getstate__(self) -> dict[str, Any]:
         return self.__dict__ | {"_searches": {}}
 
-    def search(self, mooring: int = 0, layered: bool = False) -> Search:
-        """The search around one mooring, by its place in `array.moorings`."""
-        if (mooring, layered) not in self._searches:
+    def search(self, mooring: int = 0, free: bool = False) -> Search:
+        """The search around one mooring, by its place in `array.moorings`.
+
+        With `free`, the top of the seabed has a gradient that the scenario doesn't give it.
+        """
+        if (mooring, free) not in self._searches:
             number("mooring", mooring, 0, max(len(self.scenario.moorings) - 1, 0))
-            scenario = load(self.scenario, self._layered) if layered else self.scenario
+            scenario = load(self.scenario, self._graded) if free else self.scenario
             site = Site(scenario, mooring, self.layout.frequency, self.layout.elements)
-            self._searches[mooring, layered] = Search(site, self.effort, self.seed)
-        return self._searches[mooring, layered]
+            self._searches[mooring, free] = Search(site, self.effort, self.seed)
+        return self._searches[mooring, free]
 
     def results(
         self, pressure: ArrayLike, mooring: ArrayLike | None = None, dead: ArrayLike | None = None
@@ -103,11 +107,12 @@ class Matcher:
                 yield row, self._revised(result, place, spectra[row][:, bins][..., channels])
 
     def _revised(self, result: Result, mooring: int, spectra: NDArray[Any]) -> Result:
-        """Search again where the residual shows a faulty element, or a seabed with no sediment."""
+        """Search again where the residual shows a faulty element, or too simple a seabed."""
         result = self._repaired(self.search(mooring), result, spectra)
-        judged = result.quality
-        if self._layered and not (judged.clean or self.search(mooring).certain(judged)):
-            search = self.search(mooring, layered=True)
+        judged, narrow = result.quality, self.layout.frequency.size < BROAD
+        doubtful = judged.surprise > 0 and not self.search(mooring).certain(judged)
+        if self._graded and narrow and doubtful and not judged.clean:
+            search = self.search(mooring, free=True)
             other = self._repaired(search, next(search.run([result.heard])), spectra)
             gain = result.fits[0].cost(judged.dispersion) - other.fits[0].cost(judged.dispersion)
             if gain > 0 or other.heard.live.sum() < result.heard.live.sum():
@@ -136,20 +141,23 @@ class Matcher:
         """
         count, names = len(np.asarray(pressure)), ["range", *self._names.values()]
         table, power = np.full((len(names), 3, count), np.nan), np.full(count, np.nan)
-        exponent = power.copy()
+        exponent, freed = power.copy(), np.zeros(count, bool)
         status, left_out = [TOO_FEW] * count, [""] * count
         for row, result in self.results(pressure, mooring, dead):
             values, distance, exponent[row], status[row] = summarise(result)
             power[row] = self.processor.power(result.heard, result.fits[0].replica.field)
             left_out[row] = " ".join(f"{depth:g}" for depth in self._depth[~result.heard.live])
+            freed[row] = result.site.scenario is not self.scenario
             if guess or status[row] in (OK, AMBIGUOUS):
                 keys = result.site.unknowns.keys
-                table[..., row] = [distance, *(values[keys.index(key)] for key in self._names)]
+                found = dict(zip((key.removesuffix(".0") for key in keys), values, strict=True))
+                found |= zip(keys, values, strict=True)
+                table[..., row] = [distance, *(found[key] for key in self._names)]
         columns: list[tuple[str, NDArray[Any]]] = [
             (name + end, column)
             for name, ends in zip(names, table, strict=True)
             for end, column in zip(_ENDS, ends, strict=True)
         ]
         verdict = [("power", power), ("status", np.array(status)), ("left_out", np.array(left_out))]
-        verdict.append(("depth_exponent", exponent))
+        verdict += [("depth_exponent", exponent), ("graded_seabed", freed)]
         return dict(columns[:_ALWAYS] + verdict + columns[_ALWAYS:])

@@ -40,7 +40,7 @@ class Paths:
         self.flat, self.ratio, self._squares, self.bottom = *table[:2], table[2:5], table[5]
 
     def near(self, flat: float) -> Spread:
-        """The paths of about this flat range (m). Fewer are taken near the ends, to stay centred."""
+        """The paths of about this flat range (m). Near the ends fewer, to stay centred."""
         at = int(self.flat.searchsorted(flat))
         half = max(min(at, self.flat.size - at, _NEIGHBOURS // 2), _NEIGHBOURS // 6)
         rows = slice(max(at - half, 0), at + half)

@@ -24,7 +24,7 @@ NO_MATCH = "no match"
 TOO_FEW = "too few elements"
 
 _DETECTED = 6.0  # surprise
-_STANDS_OUT = 3.0  # the prominence of a true peak over a broad band
+_STANDS_OUT = 3.0  # the prominence of a true peak over a broad band, for each unit of dispersion
 _LIKELY = 0.6  # the least probability of a place that is reported as ok
 _ENDS = np.array([0.025, 0.975])
 _SHARES = (np.arange(40) + 0.5) / 40
@@ -118,9 +118,14 @@ def summarise(result: Result) -> Summary:
     for rows in table, distance[None]:
         rows[:, 1], rows[:, 2] = rows.min(axis=1), rows.max(axis=1)
 
-    status = OK if chosen.sum() >= _LIKELY else AMBIGUOUS
-    if site.frequency.size >= BROAD and result.quality.prominence < _STANDS_OUT:
-        status = NO_MATCH
-    if result.quality.surprise < _DETECTED:
-        status = NO_SIGNAL
-    return Summary(table, distance, exponent, status)
+    return Summary(table, distance, exponent, _status(result, float(chosen.sum())))
+
+
+def _status(result: Result, probability: float) -> str:
+    """A few tones can't tell a source from noise along its modes, but a broad band can."""
+    judged, broad = result.quality, result.site.frequency.size >= BROAD
+    if (judged.ambient if broad else judged.surprise) < _DETECTED:
+        return NO_SIGNAL
+    if broad and judged.prominence < _STANDS_OUT * judged.dispersion:
+        return NO_MATCH
+    return OK if probability >= _LIKELY and judged.ambient >= _DETECTED else AMBIGUOUS

@@ -75,6 +75,8 @@ class Search:
             wanted = max(wanted, 16 if count >= BROAD else _MOST_OCEANS / self.low.size)
         affordable = min(_SCAN_WORK / self.first.work, _MOST_OCEANS)
         self.oceans = max(round(min(wanted, affordable) * effort), 1)
+        axes = self.first.range, self.first.depth, self.first.shapes
+        self.tried = self.oceans * math.prod(map(len, axes)) * (count / self.low.size) ** 3
         rng = np.random.default_rng([seed, 0])
         strata = np.array([rng.permutation(self.oceans) for _ in site.unknowns.keys]).T
         self._shares = (strata + rng.random(strata.shape)) / self.oceans  # a Latin hypercube
@@ -112,7 +114,7 @@ class Search:
         for tried, found in self._rounds(fitter, peaks, fits):
             fits[:] = distinct(fits + found, fitter.dispersion)[:64]
             if any(fits[0] is fit for fit in found):
-                judged = quality(fits[0], heard, self.site)
+                judged = quality(fits[0], heard, self.site, self.tried)
             if judged.faulty is not None:
                 return Result(self.site, heard, fits[:1], judged)
             # A certain peak may still be in the wrong seabed, unless it leaves only white noise.
@@ -199,8 +201,10 @@ class Search:
             return Result(site, heard, fits[:1], judged)
         if self.mild and not self.linear:
             fits = distinct([fitter.polished(fit) for fit in fits], fitter.dispersion)
-            judged = quality(fits[0], heard, site)
+            judged = quality(fits[0], heard, site, self.tried)
         if abs(math.log(judged.dispersion / fitter.dispersion)) > 0.4:
             fitter.dispersion = judged.dispersion
-            fits = [fitter.descend(f, np.inf) if self.mild else fitter.climb(f, 4) for f in fits[:32]]
+            fits = [
+                fitter.descend(f, np.inf) if self.mild else fitter.climb(f, 4) for f in fits[:32]
+            ]
         return Result(site, heard, distinct(fits, judged.dispersion), judged)

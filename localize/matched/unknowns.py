@@ -3,8 +3,6 @@
 In z the prior is |z|²/2 and has no edges, so one Gauss–Newton method serves every distribution.
 """
 
-from typing import Any
-
 import numpy as np
 
 from seaduct.acoustics import UnsupportedError
@@ -20,7 +18,6 @@ _GEOMETRY = "source.range", "source.depth", "array.tilt", "array.bow", "array.de
 _ALONG_THE_PATH = "seed", "internal_waves", "bottom_relief", "relief_length", "bottom_slope"
 _SCORES = np.linspace(-LIMIT, LIMIT, 721)
 _STEP = _SCORES[1] - _SCORES[0]
-_BARELY_KNOWN = 0.01  # a speed's deviation, as a share of it
 _MARGIN = 0.015  # of range for each unit of z, so a source just outside the prior is still found
 
 
@@ -35,27 +32,6 @@ def range_prior(scenario: Scenario) -> Distribution:
     """The scenario's range. Range is always searched: a fixed one stands for half to twice it."""
     prior = scenario.numbers["source.range"]
     return LogUniform(prior.centre / 2, prior.centre * 2) if prior.fixed and prior.centre else prior
-
-
-def with_sediment(scenario: Scenario, frequency: Floats) -> dict[str, Any]:
-    """Overrides that lay an unknown sediment on a bare half-space, if its speed is barely known.
-
-    No real seabed is a half-space. Over a broad band some half-space stands in well enough, but at
-    a few tones the wrong place can then fit better than the right one.
-    """
-    seabed = scenario.ocean.seabed
-    low, high = seabed.speed.support
-    water = float(scenario.water.stated[0].low[1, -1])
-    if seabed.layers or seabed.speed.sd < _BARELY_KNOWN * seabed.speed.centre or high <= water:
-        return {}
-    top, bottom = max((low + high) / 2, 1.02 * water), max(high, 1.02 * water)
-    layer = {
-        "thickness": {"uniform": [0, min(3 * water / float(np.median(frequency)), 25)]},
-        "speed": [{"uniform": [0.98 * water, top]}, {"uniform": [water, bottom]}],
-        "density": {"uniform": [1.3, 2.1]},
-        "attenuation": {"uniform": [0, max(seabed.attenuation.support[1], 0.3)]},
-    }
-    return {"ocean.seabed.layers": [layer]}
 
 
 class Unknowns:

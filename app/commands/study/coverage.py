@@ -1,10 +1,13 @@
 """`seaduct study coverage`."""
 
 from pathlib import Path
+from typing import Annotated
 
-from cyclopts import App
+from cyclopts import App, Parameter
 
 from seaduct.app.commands.scenario import Settings
+
+_Many = Annotated[list[str] | None, Parameter(negative=(), json_list=False)]
 
 
 def register(app: App) -> None:
@@ -18,22 +21,36 @@ def register(app: App) -> None:
         out: Path,
         samples: int = 2000,
         seed: int = 0,
+        model: _Many = None,
+        method: _Many = None,
+        truth: str | None = None,
+        truth_set: _Many = None,
         overrides: Settings = None,
         workers: int | None = None,
         scheduler: str | None = None,
     ) -> None:
-        """Check that locate's 95% intervals hold the truth as often as they say.
+        """Check that 95% intervals hold the truth as often as they say.
 
         Parameters
         ----------
         scenario
-            A preset's name or a TOML file, with a pair table.
+            A preset's name or a TOML file, with a pair or an array. The methods assume it.
         out
-            The folder for report.html and results.csv.
+            The folder for report.html and results.csv. An interrupted study resumes there.
         samples
-            How many independent pings. If pair.pings is above 1, a tenth as many stations too.
+            How many independent samples or pings. If pair.pings is above 1, a tenth as many
+            stations too.
         seed
             The same seed gives the same results, whatever the workers.
+        model
+            A trained model to check in place of matched field. May be repeated.
+        method
+            For an array, bartlett (the default) or mvdr. For a pair, posterior or gauss-markov
+            (by default both). May be repeated.
+        truth
+            Another scenario to draw the samples from, to see what a wrong assumption costs.
+        truth_set
+            Change one key of the truth alone, as key=value. May be repeated.
         workers
             Local processes to use. By default one a core.
         scheduler
@@ -42,6 +59,17 @@ def register(app: App) -> None:
         from seaduct.app.reports.coverage import finding, study_coverage
 
         study = study_coverage(
-            scenario, out, samples, seed, overrides=overrides, workers=workers, scheduler=scheduler
+            scenario,
+            out,
+            samples,
+            seed,
+            overrides=overrides,
+            methods=method,
+            model=model,
+            truth=truth,
+            truth_overrides=truth_set,
+            workers=workers,
+            scheduler=scheduler,
+            progress=True,
         )
         print(finding(study), f"Wrote {out / 'report.html'} and results.csv", sep="\n")
