@@ -1,31 +1,20 @@
-"""The accuracy tables of docs/pairs.md.
+"""The first accuracy table of docs/pairs.md.
 
-    python benchmarks/pair_accuracy.py [FOLDER]
+    python benchmarks/pair_accuracy.py FOLDER
 
 FOLDER holds independently simulated picks with their truth: scenario.toml, pings.csv and
-stations.csv. Without it, only the paper's stations and separation limits are printed.
+stations.csv.
 """
 
 import sys
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
-from seaduct.acoustics import travel_times
-from seaduct.localize import METHODS, expected_error, locate
-from seaduct.scenarios import load
+from seaduct.localize import METHODS, locate
 from seaduct.scenarios.pair import folded
 
 SHARED = {"pair.depth_bias": 0.2, "pair.depth_error": 0.05}
-STATIONS = {
-    "A1": ("heraklion", 160, 1500, 20),
-    "A2": ("heraklion", 160, 850, 20),
-    "A3": ("heraklion", 160, 750, 170),
-    "B1": ("palaiochora", 511, 1000, 50),
-    "B2": ("palaiochora", 511, 2000, 20),
-    "B3": ("palaiochora", 511, 3000, 20),
-}
 
 
 def score(fixes, truth):
@@ -62,41 +51,5 @@ def reference(folder):
     return pd.DataFrame(rows).T.round(3)
 
 
-def stations():
-    """RMS errors in range and depth (m): one ping by each method, and 20 pings together."""
-    rows = {}
-    for name, (preset, *source) in STATIONS.items():
-        rows[name] = {}
-        for method, pings in (
-            ("gauss-markov", 1),
-            ("posterior", 1),
-            ("gauss-markov", 20),
-            ("posterior", 20),
-        ):
-            errors = expected_error(preset, *source, method=method, pings=pings)
-            found = (errors[f"{quantity}_error"].item() for quantity in ("range", "depth"))
-            rows[name][f"{method}, {pings}"] = "{:.0f} / {:.0f}".format(*found)
-    return pd.DataFrame(rows).T
-
-
-def separation(preset, source_depth, distance):
-    """The least hydrophone depth with a 7 ms echo at `distance`, and how far echoes reach."""
-    ocean = load(preset, {"ocean.bottom_relief": 0, "source.depth": source_depth}).ocean_at()
-    ranges, depths = np.arange(10, 8000, 10), np.arange(0.5, min(200, ocean.bottom), 0.5)
-    times = travel_times(ocean, source_depth, ranges, depths)
-    delay = times["surface"] - times["direct"]
-    heard = times["surface"].notnull()
-    edge = heard & ~heard.shift(range=-1, fill_value=True) & (delay > 0.007)
-    return {
-        "least depth": depths[(delay.sel(range=distance) > 0.007).argmax("depth")],
-        "rays reach the surface to": ranges[heard[:, 0]].max(),
-        "knee": ranges[edge.any("depth")].min() if edge.any() else np.nan,
-    }
-
-
 if __name__ == "__main__":
-    for folder in sys.argv[1:]:
-        print(reference(Path(folder)).to_string(), end="\n\n")
-    print(stations().to_string(), end="\n\n")
-    limits = [("heraklion", 160, 1500), ("palaiochora", 250, 2000), ("palaiochora", 500, 2000)]
-    print(pd.DataFrame({case: separation(*case) for case in limits}).T.to_string())
+    print(reference(Path(sys.argv[1])).to_string())

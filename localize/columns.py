@@ -39,6 +39,9 @@ class Columns:
             self.name, self.table = str(source), read_table(source, empty=True)
         self.path = source if isinstance(source, str | os.PathLike) else None
 
+    def __len__(self) -> int:
+        return len(self.labels("time") if self.table is None else self.table)
+
     def __contains__(self, name: str) -> bool:
         return name in (self.arrays if self.table is None else self.table)
 
@@ -77,20 +80,20 @@ class Columns:
         """A column as it was typed or stored."""
         return np.array(self.arrays[name], ndmin=1) if self.table is None else self.table.text(name)
 
-    def times(self) -> Times:
-        """The column `time`, in UTC."""
+    def times(self, faulty: NDArray[np.bool_] | None = None) -> Times:
+        """The column `time`, in UTC. `faulty` is as for `numbers`."""
         if self.table is not None:
-            return self.table.times("time")
+            return self.table.times("time", faulty=faulty)
         values = self.labels("time")
         if values.dtype.kind == "M":
             return values.astype("datetime64[ns]")
-        return to_times(self.words("time"), lambda row: f"{self.name}, row {row}")
+        return to_times(self.words("time"), lambda row: f"{self.name}, row {row}", faulty=faulty)
 
     def words(self, name: str) -> NDArray[np.object_]:
         """A column as text, with gaps empty. A column that isn't there is all gaps."""
         import pandas as pd
 
         if name not in self:
-            return np.full(len(self.labels("time")), "", object)
+            return np.full(len(self), "", object)
         values = self.labels(name)
         return np.where(pd.isna(values), "", np.char.strip(values.astype(str))).astype(object)

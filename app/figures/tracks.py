@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.patches import Patch
+from matplotlib.patches import Patch, PathPatch
+from matplotlib.path import Path
 from matplotlib.ticker import MaxNLocator
 
 from seaduct.acoustics import InputError
@@ -33,7 +33,7 @@ _NUMBERS = [
     *("starboard_probability", "depth", "depth_low", "depth_high"),
 ]
 _SOURCES = (COLORS[1], COLORS[2], COLORS[3], COLORS[4], COLORS[0])
-_ELLIPSES = 14  # on a map, for each source
+_ELLIPSES = 200  # along one path, which are drawn as their union
 _SHAPE = np.array([1, 0.85])  # of a map, across and up
 _NAMED = 5  # sources in a legend
 
@@ -92,16 +92,14 @@ def _paths(axes: Axes, table: "pd.DataFrame", colours: dict[Any, str]) -> list[A
             axes.plot(east, north, **style | ({} if joined else {"ls": "", "marker": ".", "ms": 3}))
             if joined:
                 axes.plot(east[0], north[0], "o", color=style["color"], mec="w", ms=6, zorder=4)
-            if sized.any() and not (prefix and towed):
-                some = rows[sized][
-                    np.unique(np.linspace(0, sized.sum() - 1, _ELLIPSES).astype(int))
-                ]
-                outlines = np.stack(rings(table, some, prefix)[::-1], axis=-1)
-                shapes = PolyCollection(list(outlines), color=style["color"], alpha=0.18, lw=0.6)
-                axes.add_collection(shapes, autolim=False)
+            if sized.any():
+                step = -(-sized.sum() // _ELLIPSES)
+                outlines = np.stack(rings(table, rows[sized][::step], prefix)[::-1], axis=-1)
+                union = Path.make_compound_path(*(Path(ring, closed=True) for ring in outlines))
+                axes.add_patch(PathPatch(union, color=style["color"], alpha=0.25, lw=0))
     entries.append(Line2D([], [], ls="", marker="o", color="0.4", mec="w", label="start"))
     if ELLIPSE[0] in table and table[ELLIPSE[0]].notna().any():
-        entries.append(Patch(color=_SOURCES[0], alpha=0.25, label="95% ellipse"))
+        entries.append(Patch(color=_SOURCES[0], alpha=0.25, lw=0, label="95% ellipses"))
     return entries
 
 
@@ -132,8 +130,13 @@ def draw_track(axes: Axes, table: "pd.DataFrame", scenario: Scenario | None = No
 
     every = np.concatenate(places)
     low, high = every.min(axis=0), every.max(axis=0)
+    for patch in axes.patches:  # ellipses widen the view, but at most threefold
+        corners = patch.get_path().get_extents().get_points()
+        room = np.ptp(every, axis=0).max()
+        low = np.minimum(low, np.maximum(corners[0], every.min(axis=0) - room))
+        high = np.maximum(high, np.minimum(corners[1], every.max(axis=0) + room))
     metres = DEGREE * np.array([max(math.cos(math.radians(low[1])), 0.05), 1])
-    half = np.maximum((high - low) * metres, 200) * 0.62
+    half = np.maximum((high - low) * metres, 200) * 0.57
     half = _SHAPE * (half / _SHAPE).max()
     west_east, south_north = ((low + high) / 2 + np.outer([-1, 1], half / metres)).T
     axes.set(xlim=west_east, ylim=south_north, aspect=metres[1] / metres[0])

@@ -39,6 +39,7 @@ CABLE, HEADING, START, TOW = range(-4, 0)
 
 _SHADOW = 100.0  # χ² of a ping that no ray explains
 _SWING_TIME, _SENSOR_TIME = 300.0, 600.0  # s
+_SENSOR_DRIFT = 0.2  # of the bias
 # No array is just where the model puts it. These stand even if the scenario states no error.
 _LEAST_HEADING, _LEAST_BIAS, _STRETCH = 0.5, 0.05, 0.3  # degrees, m and m
 _SHAKE, _SURGE = 0.05, 0.3  # m, new for each ping: of the rear hydrophone, and of the whole array
@@ -75,7 +76,7 @@ class Heard:
 class Dive(Smoother):
     """A source that moves at about `speed` m/s in any direction. `spacing` (s) is the knots'."""
 
-    axes, outlier, least_noise, least_agility = 3, 16.0, 1.0, 0.1
+    axes, outlier, least_noise, least_agility = 3, 16.0, 1.0, 0.25
     slacks = 100.0, 1.0
 
     def __init__(
@@ -93,7 +94,7 @@ class Dive(Smoother):
         wanders = [
             Wander(0.7 * self.heading_error, _SWING_TIME),
             Wander(_STRETCH, _SWING_TIME),
-            *[Wander(0.2 * self._bias, _SENSOR_TIME)] * 2,
+            *[Wander(_SENSOR_DRIFT * self._bias, _SENSOR_TIME)] * 2,
         ]
         groups = np.where(self._picked, np.arange(3), -1)
         velocity, shared = Wander(0.7 * speed, STEADY_TIME), 2 + len(model.modes) + 4
@@ -102,17 +103,22 @@ class Dive(Smoother):
         depth = np.interp(self.nodes, heard.seconds, self._depths[:, 0])
         self._front = np.c_[place.real, place.imag, depth]
         bias = np.full(len(heard.seconds), 0.8 * self.heading_error)
-        self._swings = np.c_[bias, heard.array.doubt, heard.array.twist]
+        self.swings = np.c_[bias, heard.array.doubt, heard.array.twist]
         self._at_nodes = self.curves.basis(self.nodes)
 
     def front(self, shared: Floats) -> Complexes:
         """The front hydrophone's place at each ping."""
         return np.asarray(self.heard.array.place + shared[TOW] * self.heard.array.shift)
 
+    def ahead(self, values: Floats, shared: Floats) -> Complexes:
+        """The unit step from the rear hydrophone to the front one at each ping."""
+        turn = values[:, SWING] + self.swings @ shared[HEADING:]
+        return np.asarray(self.heard.array.ahead * np.exp(1j * turn))
+
     def _linearised(self, values: Floats, shared: Floats) -> tuple[Floats, Floats, Floats, Floats]:
         """Each delay's misfit (s), its derivatives in the curves and the rest, and the arrivals."""
         array, count = self.heard.array, len(values)
-        ahead = array.ahead * np.exp(1j * (values[:, SWING] + self._swings @ shared[HEADING:]))
+        ahead = self.ahead(values, shared)
         length = self._length + self._length_sd * shared[CABLE] + values[:, STRETCH]
         offset = values[:, EAST] + 1j * values[:, NORTH] - self.front(shared)
         offsets = np.array([offset, offset + length * ahead]).T.copy()
@@ -140,7 +146,7 @@ class Dive(Smoother):
                 self._bias * by_curve[..., SENSOR_1:],
                 arrivals[..., BY_MODE:-1],
                 by_curve[..., [STRETCH]] * self._length_sd[:, None, None],
-                by_curve[..., [SWING]] * self._swings[:, None],
+                by_curve[..., [SWING]] * self.swings[:, None],
             ],
             axis=-1,
         )

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seaduct.acoustics.checks import Complexes, Floats
-from seaduct.localize.pair.dive import DOWN, TOW, Dive, Heard
+from seaduct.localize.pair.dive import DOWN, EAST, HEADING, NORTH, SWING, TOW, Dive, Heard
 from seaduct.localize.pair.fixes import Z_95, interval
 from seaduct.localize.pair.likelihood import DEPTH_1
 from seaduct.localize.pair.model import Model
@@ -15,6 +15,7 @@ from seaduct.localize.tracking.banded import Indices
 from seaduct.localize.tracking.ellipses import covariances, ellipses
 from seaduct.localize.tracking.mirrors import Guide, choose, running_median, thinned
 from seaduct.localize.tracking.smoother import Scales
+from seaduct.scenarios.plane import azimuth_of
 
 WHALE_SPEED = 1.5  # m/s
 FEWEST = 4  # pings that make a path
@@ -31,14 +32,16 @@ class Followed(NamedTuple):
     """A source's path at each of its pings.
 
     `values` is as in `Fixes`. `starboard` is the probability of that side, `ellipse` (3, ping) is
-    about the likelier one, and `front` is the front hydrophone's place. `outlier` marks pings that
-    are off the path, and `lost` those where no path fits. `scales` can start another fit.
+    about the likelier one, and `front` and `heading` are the array's as fitted. `outlier` marks
+    pings that are off the path, and `lost` those where no path fits. `scales` can start
+    another fit.
     """
 
     values: Floats
     starboard: Floats
     ellipse: Floats
     front: Complexes
+    heading: Floats
     outlier: NDArray[np.bool_]
     lost: NDArray[np.bool_]
     scales: Scales
@@ -138,6 +141,7 @@ def follow(
         probability * starboard + (1 - probability) * (1 - starboard),
         ellipse,
         best.front(best.shared),
+        azimuth_of(best.ahead(best.at(heard.seconds), best.shared)),
         best.outliers(),
         best.lost(heard.seconds, _LOST),
         best.scales,
@@ -153,23 +157,31 @@ def _summary(dive: Dive) -> tuple[Floats, Floats, Floats]:
     offset = path[:, :2] @ [1, 1j] - dive.front(dive.shared)
     distance, depth = np.abs(offset).clip(1e-3), path[:, DOWN].clip(0, dive.model.deepest)
 
-    def spread(direction: Complexes) -> Floats:
-        """The deviation of the offset's part in a direction."""
-        shared = np.zeros((len(offset), curves.shared))
-        shared[:, TOW] = -(array.shift * direction.conj()).real
-        slopes = np.c_[direction.real, direction.imag][:, None]
+    def spread(gradient: Complexes, swing: float = 0.0) -> Floats:
+        """The deviation of what has this gradient in the offset, and this slope in the heading."""
+        slopes, shared = (
+            np.zeros((len(offset), 1, SWING + 1)),
+            np.zeros((len(offset), curves.shared)),
+        )
+        slopes[:, 0, EAST], slopes[:, 0, NORTH], slopes[:, 0, SWING] = (
+            gradient.real,
+            gradient.imag,
+            swing,
+        )
+        shared[:, HEADING:] = swing * dive.swings
+        shared[:, TOW] -= (array.shift * gradient.conj()).real
         return np.sqrt(system.covariance(curves.rows(basis, slopes, 0.0, shared)))
 
     east, north, down = (curves.rows(basis, pick[None]) for pick in np.eye(3))
     outward, depth_sd = spread(offset / distance), np.sqrt(system.covariance(down))
-    across = np.maximum(spread(1j * offset / distance) / distance, dive.heading_error)
-    bearing = -np.angle(offset / array.ahead)  # positive to starboard
+    across = np.hypot(spread(-1j * offset / distance**2, 1.0), dive.heading_error)
+    bearing = -np.angle(offset / dive.ahead(path, dive.shared))  # positive to starboard
     farthest = np.maximum(dive.model.prior.limits[0, 1], 1.5 * distance)
     values = np.stack(
         [
             _lopsided(distance, outward, farthest),
             _lopsided(depth, depth_sd, dive.model.deepest),
-            interval(np.degrees(np.abs(bearing)), np.degrees(across), 180),
+            _angles(np.abs(bearing), across),
         ],
         axis=1,
     )
@@ -185,3 +197,12 @@ def _lopsided(estimate: Floats, sd: Floats, most: Floats | float) -> Floats:
     shrink = (1 - Z_95 * sd / estimate.clip(1e-3)).clip(1e-6)
     high = np.minimum(np.maximum(estimate / shrink, estimate + Z_95 * sd), most)
     return np.stack([estimate, (estimate - Z_95 * sd).clip(0), high], axis=-1)
+
+
+def _angles(bearing: Floats, sd: Floats) -> Floats:
+    """A bearing and its 95% interval in degrees. τ₂₁ is linear in its cosine, so it leans endwise."""
+    values = interval(bearing, sd, np.pi)
+    cosines = np.cos(bearing) + np.outer([1, -1], Z_95 * sd * np.sin(bearing))
+    low, high = np.arccos(cosines.clip(-1, 1))
+    values[:, 1], values[:, 2] = np.minimum(values[:, 1], low), np.maximum(values[:, 2], high)
+    return np.degrees(values)

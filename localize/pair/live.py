@@ -20,7 +20,7 @@ from seaduct.localize.pair.towed import Placed, array_of, tows
 from seaduct.localize.tracking.mirrors import DECIDED
 from seaduct.localize.tracking.smoother import Scales
 from seaduct.scenarios import Overrides, ScenarioLike, load
-from seaduct.scenarios.plane import Plane, azimuth_of
+from seaduct.scenarios.plane import Plane, azimuth_of, toward
 from seaduct.scenarios.readers.charts.chart import wrap
 from seaduct.scenarios.readers.times import SECOND
 from seaduct.scenarios.towing import Pose
@@ -176,7 +176,8 @@ class Locator:
         source.values = None if path.lost[-1] else path.values[-1]
         distance, _, bearing = path.values[-1, :, 0]
         right = path.starboard[-1]
-        source.place = Pose(*poses[-1:, 0].T).at(distance, bearing if right >= 0.5 else -bearing)
+        azimuth = path.heading[-1] + (bearing if right >= 0.5 else -bearing)
+        source.place = plane.degrees(path.front[-1:] + distance * toward(azimuth))
         source.chance = max(right, 1 - right)
 
     def _held(self, source: _Source, pose: Pose, seconds: Floats) -> tuple[Floats, Floats]:

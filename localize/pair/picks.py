@@ -59,8 +59,8 @@ def read(model: Model, columns: Columns) -> Picks:
     echoes = {"tau_1r1", "tau_2r2"}
     absent = set() if any(name in columns for name in echoes) else echoes
     columns.require("time", *(name for name in MEASURED if name not in absent))
-    time = columns.times()
-    faulty = np.zeros(time.shape, bool)
+    faulty = np.zeros(len(columns), bool)
+    time = columns.times(faulty)
     measured = [
         np.full(time.shape, np.nan) if name in absent else columns.numbers(name, faulty)
         for name in MEASURED

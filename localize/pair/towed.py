@@ -30,7 +30,7 @@ SIDES = {"port": -1, "starboard": 1}
 _LEAD = 3600 * SECOND  # of the track before and after the picks, which lays the array out
 _GUESS_STEP = 4.0  # s between the pings whose own fixes start a path
 _SILENCE = 1800.0  # s, after which a source starts a new path
-_TOW_ERROR, _UNSTATED_TOW_ERROR = 0.03, 0.1  # RMS over its length, for sag and the antenna's place
+_TOW_ERROR, _UNSTATED_TOW_ERROR = 0.03, 0.06  # RMS over its length, for sag and the antenna's place
 
 
 def tows(model: Model) -> tuple[Tow, Tow]:
@@ -177,6 +177,7 @@ def followed(
         at = rows[on]
         result.values[at], placed.ellipse[:, at] = path.values[on], path.ellipse[:, on]
         placed.pose.latitude[at], placed.pose.longitude[at] = plane.degrees(path.front[on])
+        placed.pose.heading[at] = path.heading[on]
 
     rest = np.flatnonzero(~done)
     solve(rest)

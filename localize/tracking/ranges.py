@@ -50,12 +50,13 @@ def read(tables: Sequence[Columns], moorings: Sequence[str], flat: bool) -> Rang
 
 def _read(table: Columns, moorings: Sequence[str], flat: bool) -> Ranges:
     table.require("time", "array", *(() if "flat_range" in table else ("range",)))
-    time = table.times()
+    faulty = np.zeros(len(table), bool)
+    time = table.times(faulty)
     value, error = np.full((2, len(time)), np.nan)
     is_flat = np.zeros(len(time), bool)
     for name in ("flat_range", "range") if flat else ("range", "flat_range"):
         found, low, high = (
-            table.numbers(name + end, np.zeros(len(time), bool))
+            table.numbers(name + end, faulty)
             if name + end in table
             else np.full(len(time), np.nan)
             for end in ("", "_low", "_high")
