@@ -34,7 +34,10 @@ def plot_turn(study: PairPaper) -> Figure:
     """Errors in range and in bearing against the source's bearing."""
     figure, (ranges, bearings) = new_figure(1, 2, (9, 3.8), sharex=True)
     for method, name in NAMES.items():
-        rows, look = study.turn[study.turn["method"] == method], {"c": _COLOURS[method], "label": name}
+        rows, look = (
+            study.turn[study.turn["method"] == method],
+            {"c": _COLOURS[method], "label": name},
+        )
         ranges.plot(rows["bearing"], rows["range_error"], **look)
         bearings.plot(rows["bearing"], rows["bearing_error"], **look)
     bearings.plot(rows["bearing"], rows["equation_12"], "--", c="0.4", label="timing alone")

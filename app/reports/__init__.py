@@ -2,7 +2,14 @@
 
 from seaduct.app.reports.augmentation import study_augmentation
 from seaduct.app.reports.coverage import study_coverage
+from seaduct.app.reports.pair_paper import study_pair_paper
 from seaduct.app.reports.sensitivity import study_sensitivity
 from seaduct.app.reports.vertical import study_vertical_paper
 
-__all__ = ["study_augmentation", "study_coverage", "study_sensitivity", "study_vertical_paper"]
+__all__ = [
+    "study_augmentation",
+    "study_coverage",
+    "study_pair_paper",
+    "study_sensitivity",
+    "study_vertical_paper",
+]

@@ -48,7 +48,7 @@ def study_pair_paper(
     scheduler: "str | Client | None" = None,
     progress: bool = False,
 ) -> PairPaper:
-    """Run `seaduct.studies.pair_paper`, and write report.html and its tables in the folder `out`."""
+    """Run `seaduct.studies.pair_paper`, and write report.html and its tables in `out`."""
     study = pair_paper(
         samples, dives, seed, out=out, workers=workers, scheduler=scheduler, progress=progress
     )

@@ -76,7 +76,7 @@ class Heard:
 class Dive(Smoother):
     """A source that moves at about `speed` m/s in any direction. `spacing` (s) is the knots'."""
 
-    axes, outlier, least_noise, least_agility = 3, 16.0, 1.0, 0.25
+    axes, outlier, noises, least_agility = 3, 16.0, (1.0, 50.0), 0.25
     slacks = 100.0, 1.0
 
     def __init__(

@@ -200,7 +200,7 @@ def _lopsided(estimate: Floats, sd: Floats, most: Floats | float) -> Floats:
 
 
 def _angles(bearing: Floats, sd: Floats) -> Floats:
-    """A bearing and its 95% interval in degrees. τ₂₁ is linear in its cosine, so it leans endwise."""
+    """A bearing and its 95% interval in degrees. It leans endwise, as τ₂₁ is its cosine."""
     values = interval(bearing, sd, np.pi)
     cosines = np.cos(bearing) + np.outer([1, -1], Z_95 * sd * np.sin(bearing))
     low, high = np.arccos(cosines.clip(-1, 1))

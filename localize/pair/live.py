@@ -33,6 +33,7 @@ WINDOW = 420.0  # s of them in a fit
 _STEP = 2.5  # s between the pings that are kept
 _POSES, _SOURCES = 2048, 32  # the most that are remembered
 _STALE = 10.0  # s from the nearest GPS fix, within which a pose is known
+_MEMORY, _DOUBTED = 7.0, 0.7  # the log odds kept for a decided side, until it is this doubtful
 _EPOCH = np.datetime64("2000-01-01", "ns")
 
 
@@ -57,6 +58,7 @@ class _Source:
     values: Floats | None = None
     place: tuple[Floats, Floats] = (np.empty(0), np.empty(0))
     chance: float = 0.5
+    decided: bool = False
 
 
 class Locator:
@@ -168,7 +170,8 @@ class Locator:
         plane = Plane(pose.latitude[-1], pose.longitude[-1])
         heard = Heard(seconds - seconds[0], pings, array_of(pose, longer, plane))
         first = source.kept[0].starboard
-        lean = math.copysign(6.0, first - 0.5) if max(first, 1 - first) > DECIDED else 0.0
+        source.decided = max(first, 1 - first) > (_DOUBTED if source.decided else DECIDED)
+        lean = math.copysign(_MEMORY, first - 0.5) * source.decided
         path = follow(self.model, heard, single, False, source.scales, lean)
         for one, chance in zip(source.kept, path.starboard.tolist(), strict=True):
             one.starboard = chance

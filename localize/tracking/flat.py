@@ -26,7 +26,7 @@ class FlatRanges:
 
         self.origin = complex(plane.place(*scenario.moorings[mooring]))
         spacing = scenario.chart.spacing if scenario.chart else math.inf
-        radii = np.linspace(0, reach, int(np.clip(2 * reach / spacing, 64, _RADII)))
+        radii = np.linspace(0, reach, int(np.clip(2 * reach / spacing, 128, _RADII)))
         self._step = radii[1]
         if scenario.chart:
             ratio, self._blocked = self._on_chart(scenario, plane, radii)
@@ -41,7 +41,7 @@ class FlatRanges:
     ) -> tuple[Floats, NDArray[np.bool_]]:
         """Flat range over range (direction, distance), and whether land is in the way."""
         assert scenario.chart
-        count = int(np.clip(2 * np.pi * radii[-1] / scenario.chart.spacing, 64, _BEARINGS))
+        count = int(np.clip(2 * np.pi * radii[-1] / scenario.chart.spacing, 256, _BEARINGS))
         some = np.linspace(0, 1, 4)  # a cubic through four points of a ray is good to millimetres
         rays = radii[-1] * np.outer(some, np.exp(2j * np.pi * np.arange(count) / count))
         north, east = plane.degrees(self.origin + rays)

@@ -56,9 +56,7 @@ def _read(table: Columns, moorings: Sequence[str], flat: bool) -> Ranges:
     is_flat = np.zeros(len(time), bool)
     for name in ("flat_range", "range") if flat else ("range", "flat_range"):
         found, low, high = (
-            table.numbers(name + end, faulty)
-            if name + end in table
-            else np.full(len(time), np.nan)
+            table.numbers(name + end, faulty) if name + end in table else np.full(len(time), np.nan)
             for end in ("", "_low", "_high")
         )
         rows = np.isnan(value) & (found > 0) & (found <= MAX_RANGE)

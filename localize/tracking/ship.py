@@ -17,7 +17,7 @@ VELOCITY = Wander(5.0, 3600.0)  # of each component; the data then say how agile
 ERROR_TIME = 300.0  # s over which a range's slow error lasts
 _NOMINAL = 0.01  # an error that isn't stated is a multiple of this
 _UNSEEN = 0.003  # the least slow error of ranges that state none
-_SHARES = 0.75, 0.55, 0.55  # of the slow error: wandering, fixed for an array, and common to all
+_SHARES = 0.75, 0.7, 0.5  # of the slow error: wandering, fixed for an array, and common to all
 _AGROUND = 6.0  # χ² of a range that would have come through land
 
 
@@ -29,7 +29,7 @@ class Ship(Smoother):
     of the stated error, and at least half of that; or as large as the scatter, if none is stated.
     """
 
-    axes, outlier, least_noise, least_agility = 2, 9.0, 1e-3, 1e-3
+    axes, outlier, noises, least_agility = 2, 9.0, (1e-3, 1e4), 1e-3
     slacks = 4.0, 1.0
 
     def __init__(

@@ -71,7 +71,7 @@ class Smoother(ABC):
     axes: int
     outlier: float  # the χ² of one time's data, past which it counts only as its logarithm
     slacks: tuple[float, ...]  # for `solve` in turn, from a rough start
-    least_noise: float
+    noises: tuple[float, float]  # the least and the most that `Scales.noise` may be
     least_agility: float
 
     def __init__(
@@ -233,10 +233,14 @@ class Smoother(ABC):
         return np.asarray(self._squares(misfits) + misfits.lost > 1.5 * self.outlier)
 
     def lost(self, seconds: Floats, within: float) -> NDArray[np.bool_]:
-        """Whether outliers are over half of the data `within` so many seconds of each time."""
+        """Whether outliers are over half of the data `within` so many seconds of each time.
+
+        That is so everywhere if the scatter is beyond belief.
+        """
         first, last = np.searchsorted(self.seconds, [seconds - within, seconds + within])
         total = np.r_[0, self.outliers().cumsum()]
-        return np.asarray(2 * (total[last] - total[first]) > last - first)
+        wild = self.scales.noise.max() >= self.noises[1]
+        return np.asarray((2 * (total[last] - total[first]) > last - first) | wild)
 
     def evidence(self) -> float:
         """The log probability of the data and a path like this one, by Laplace's method."""
@@ -295,7 +299,7 @@ class Smoother(ABC):
             values = misfits.values[rows]
             kept = values**2 < 12 * max(np.median(values**2) / 0.455, 0.5 * noise[group])
             values, freedom = values[kept], (1 - leverage[rows][kept]).sum()
-            noise[group] = max((values @ values + 1) / (freedom + 1), self.least_noise)
+            noise[group] = np.clip((values @ values + 1) / (freedom + 1), *self.noises)
             for lag in range(1, min(_LAGS, len(values) // 10) + 1):
                 correlation = values[lag:] @ values[:-lag] / (values @ values + 1e-12)
                 if correlation < 1.5 / math.sqrt(len(values)):

@@ -142,7 +142,7 @@ def _held(name: str, pings: int, seed: int, start: int, count: int) -> Block:
 
 
 def _scores(name: str, pings: int, method: str, errors: np.ndarray) -> dict[str, Any]:
-    """Stated and actual errors. Both are medians scaled to a normal's RMS, as the tails are long."""
+    """Stated and actual errors. Tails are long, so both are medians scaled to a normal's RMS."""
     found = errors[np.isfinite(errors[:, 0, 0])]
     row = {"station": name, **STATIONS[name]._asdict(), "method": method, "pings": pings}
     row["located"] = len(found) / len(errors)
@@ -155,7 +155,7 @@ def _scores(name: str, pings: int, method: str, errors: np.ndarray) -> dict[str,
 
 
 def _turn() -> "pd.DataFrame":
-    """Errors of one ping as the array turns from broadside to endfire, and the paper's equation 12."""
+    """Errors of one ping from endfire to broadside, and the paper's equation 12."""
     import pandas as pd
 
     bearings = np.r_[2.0, np.arange(5.0, 90.0, 5.0)]

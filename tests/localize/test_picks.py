@@ -81,3 +81,34 @@ def test_blocks_give_the_same_fixes(sea, table, by, monkeypatch):
 def test_zeros_for_unheard_echoes_give_no_fix(sea, table, method):
     fixes = locate(sea(), table.assign(tau_1r1=0.0, tau_2r2=0.0), method=method)
     assert set(fixes["status"]) == {"impossible delay"}
+
+
+def test_a_bad_cell_or_a_picks_own_status_costs_only_its_row(sea, exact, tmp_path):
+    picks = exact(sea(), 1000, 500, np.full(7, 30)).assign(tau_21_error=1e-4).astype(str)
+    picks["status"] = ["ok", "", "OK", "ok", "Rejected", "corrected", "ok"]
+    picks.loc[0, "tau_21"], picks.loc[3, "tau_21_error"] = "#DIV/0!", "#REF!"
+    picks.loc[6, "time"] = "#VALUE!"
+    picks.to_csv(tmp_path / "picks.csv", index=False)
+    bad = "unreadable cell"
+    for source in picks, tmp_path / "picks.csv":
+        fixes = locate(sea(), source)
+        assert list(fixes["status"]) == [bad, "ok", "ok", bad, "left out: Rejected", "ok", bad]
+        assert list(fixes["range"].notna()) == list(fixes["status"] == "ok")
+
+
+def test_correlated_errors_give_the_linear_variance(sea, exact):
+    """Close by, the posterior is normal, and its covariance is J⁻¹ C J⁻ᵀ."""
+    scenario = sea({"pair.depth_error": 0, "ocean.surface_warming": 0, "pair.separation": 100})
+    steps = np.array([150, 300, 50]) + 0.01 * np.eye(4, 3, -1)
+    picks = exact(scenario, *steps.T)
+    delays = picks[["tau_1r1", "tau_21", "tau_2r2"]].to_numpy()
+    by_delay = np.linalg.inv((delays[1:] - delays[0]).T / 0.01)[1]
+    errors = np.array([4e-5, 2e-4, 4e-5])
+    own = dict(zip(["tau_1r1_error", "tau_21_error", "tau_2r2_error"], errors, strict=True))
+    for first, second, scatter in (0.6, -0.7, 0), (-0.6, 0.7, 0), (0, 0, 1e-4):
+        covariance = np.outer(errors, errors) * [[1, first, 0], [first, 1, second], [0, second, 1]]
+        covariance += np.diag([scatter**2, 0, scatter**2])
+        more = {"correlation_1": first, "correlation_2": second, "echo_scatter": scatter}
+        fix = locate(scenario, picks[:1].assign(**own, **more)).iloc[0]
+        stated = (fix["depth_high"] - fix["depth_low"]) / 3.92
+        assert stated == pytest.approx(np.sqrt(by_delay @ covariance @ by_delay), rel=0.07)
