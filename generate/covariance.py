@@ -28,8 +28,11 @@ MAX_VALUES = 50_000_000  # in the matrices of one file
 
 _ROUNDING = 1e-3  # of the trace: how far printed digits may leave a matrix from a covariance
 _NEGLIGIBLE = 1e-6  # of the trace
-_NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[ed][-+]?\d+)?|nan"
-_ENTRY = re.compile(rf"(\d+)[\s,]+(\d+)[\s,]*\(\s*({_NUMBER})\s*,\s*({_NUMBER})\s*\)", re.I)
+_LARGEST = 1e60  # whose root single precision still holds
+_NUMBER = r"[-+]?(?:\d{1,40}(?:\.\d{0,40})?|\.\d{1,40})(?:[ed][-+]?\d{1,4})?|nan"
+_ENTRY = re.compile(
+    rf"(\d{{1,6}})[\s,]+(\d{{1,6}})[\s,]*\(\s*({_NUMBER})\s*,\s*({_NUMBER})\s*\)", re.I
+)
 _LEADING = re.compile(rf"({_NUMBER})(?:\s|,(?!\d)|$)", re.I)
 
 
@@ -95,10 +98,11 @@ def _checked(name: FilePath) -> _Matrices:
         raise InputError(f"{path}: covariance needs a matrix for each of {shape[0]} frequencies")
     rising, down = frequency.argsort(), depth.argsort(kind="stable")
     matrices = matrices.reshape(-1, *shape)[:, rising][:, :, down][..., down]
+    matrices = np.ascontiguousarray(matrices)
     missing = np.isnan(np.einsum("sfnn->sfn", matrices))
     matrices[missing[..., None] | missing[..., None, :]] = 0
-    if not np.isfinite(matrices).all():
-        raise InputError(f"{path}: covariance has values that aren't finite")
+    if not (np.abs(matrices.view(float)) < _LARGEST).all():
+        raise InputError(f"{path}: covariance has values that aren't finite, or are over 1e60")
     if not matrices.any():
         raise InputError(f"{path}: covariance is all zero")
     mirrored = matrices.conj().swapaxes(2, 3)
@@ -163,7 +167,7 @@ def _blocks(path: Path) -> Iterator[tuple[float, list[float], Complexes]]:
                 f"{where}: this matrix must follow its frequency, the number {count} and "
                 f"{count} depths, each on its own line"
             )
-        matrix = (cells[:, 2] + 1j * cells[:, 3])[place.argsort()].reshape(count, count)
+        matrix = cells[:, 2:].copy().view(complex)[place.argsort()].reshape(count, count)
         yield values[0], values[2:], matrix
         head = []
     if any(_LEADING.match(line) for _, line in head):

@@ -31,7 +31,9 @@ class Matcher:
     `frequency` (Hz) and `depth` (m) describe the spectra that it will be given, and are by default
     the scenario's. `method` is `bartlett` or `mvdr`, whose diagonal `loading` is a multiple of one
     element's mean power. `effort` scales how many oceans a hard sample may try, and `seed` picks
-    them. A matcher pickles as its arguments, and solves a mooring's modes when it first needs them.
+    them. With `quick`, a poor fit isn't searched again, which suits a study of wrong assumptions.
+
+    A matcher pickles as its arguments, and solves a mooring's modes when it first needs them.
     """
 
     def __init__(
@@ -44,9 +46,11 @@ class Matcher:
         loading: float = 1.0,
         effort: float = 1.0,
         seed: int = 0,
+        quick: bool = False,
     ) -> None:
         self.scenario, self.processor = load(scenario), Processor(method, loading)
         self.effort, self.seed = number("effort", effort, 0, 100), int(number("seed", seed, 0))
+        self.quick = quick
         frequency = None if frequency is None else vector("frequency", frequency, 0, unit="Hz")
         depth = None if depth is None else vector("depth", depth, 0, unit="m")
         self.layout = layout(self.scenario, frequency, depth)
@@ -79,7 +83,7 @@ class Matcher:
             number("mooring", mooring, 0, max(len(self.scenario.moorings) - 1, 0))
             scenario = load(self.scenario, self._graded) if free else self.scenario
             site = Site(scenario, mooring, self.layout.frequency, self.layout.elements)
-            self._searches[mooring, free] = Search(site, self.effort, self.seed)
+            self._searches[mooring, free] = Search(site, self.effort, self.seed, self.quick)
         return self._searches[mooring, free]
 
     def results(
@@ -108,6 +112,8 @@ class Matcher:
 
     def _revised(self, result: Result, mooring: int, spectra: NDArray[Any]) -> Result:
         """Search again where the residual shows a faulty element, or too simple a seabed."""
+        if self.quick:
+            return result
         result = self._repaired(self.search(mooring), result, spectra)
         judged, narrow = result.quality, self.layout.frequency.size < BROAD
         doubtful = judged.surprise > 0 and not self.search(mooring).certain(judged)

@@ -105,6 +105,7 @@ def solve(water: Column, near: float, far: float) -> Roots:
         gamma[f, : own.size] = own
     if lossless.any():
         rate, before = np.zeros_like(gamma), 0.0
+        _settle(water, count * lossless, gamma, stops(_NOWHERE), far, 0.0)
         for loss in _LOSS_STEPS:
             moved = gamma + rate * (loss - before)
             _settle(water, count * lossless, moved, stops(_NOWHERE), far, loss)

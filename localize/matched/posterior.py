@@ -24,7 +24,6 @@ NO_MATCH = "no match"
 TOO_FEW = "too few elements"
 
 _DETECTED = 6.0  # surprise
-_STANDS_OUT = 3.0  # the prominence of a true peak over a broad band, for each unit of dispersion
 _LIKELY = 0.6  # the least probability of a place that is reported as ok
 _ENDS = np.array([0.025, 0.975])
 _SHARES = (np.arange(40) + 0.5) / 40
@@ -126,6 +125,6 @@ def _status(result: Result, probability: float) -> str:
     judged, broad = result.quality, result.site.frequency.size >= BROAD
     if (judged.ambient if broad else judged.surprise) < _DETECTED:
         return NO_SIGNAL
-    if broad and judged.prominence < _STANDS_OUT * judged.dispersion:
+    if broad and not judged.stands_out:
         return NO_MATCH
     return OK if probability >= _LIKELY and judged.ambient >= _DETECTED else AMBIGUOUS

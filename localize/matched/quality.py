@@ -16,6 +16,7 @@ _STANDS_OUT = 3.5  # times an even share of the residual
 _UNLIKELY = 10.0  # surprise
 _ROUNDING = 5 * FLOOR  # a residual that a replica's own error may be
 _CLIMBED = 7.0  # what the climbs add to the log of the number of replicas in the scans
+_PROMINENT = 3.0
 _SURE = 2.0  # standard errors
 _CLEAN = 1.5  # times what noise leaves along the modes
 _SHARED = 0.2  # how alike a wrong ocean's pull is at two frequencies, as a correlation
@@ -30,6 +31,11 @@ class Quality(NamedTuple):
     dispersion: float  # how much more the residual disturbs the unknowns than white noise would
     clean: bool  # whether noise explains the residual
     faulty: int | None  # an element at odds with all the others, as one wired in reverse is
+
+    @property
+    def stands_out(self) -> bool:
+        """Whether the peak tops those that a field which doesn't fit gives over a broad band."""
+        return self.prominence >= _PROMINENT * (1 if self.clean else 2 * self.dispersion)
 
 
 class _Along(NamedTuple):

@@ -53,8 +53,9 @@ def _thinned(count: int, most: int) -> Indices:
 class Search:
     """Searches one site. A sample's result depends only on that sample, `effort` and `seed`."""
 
-    def __init__(self, site: Site, effort: float, seed: int) -> None:
-        self.site, self.seed = site, seed
+    def __init__(self, site: Site, effort: float, seed: int, quick: bool) -> None:
+        self.site, self.seed, self.quick = site, seed, quick
+        self.layered = any(".layers." in key for key in site.unknowns.keys)
         self.band = np.arange(count := site.frequency.size)
         # Lower frequencies have wider peaks, and forgive a wrong ocean.
         self.low = _thinned(max(math.ceil(count / 2), min(count, 3)), _SCAN_BINS)
@@ -68,7 +69,7 @@ class Search:
         self.central = Central(site, self.first)
         error, cover = self.central.error(), self.central.cover()
         self.mild = error < _MILD
-        self.linear = error < (_EXACT if site.paths.level else _MILD)
+        self.linear = error < (_EXACT if site.paths.level and not quick else _MILD)
         # The fewer the tones, the more false peaks there are to climb past.
         wanted = cover * (1 + 4 * min(cover - 1, 4) / self.low.size)
         if not self.mild:
@@ -94,7 +95,8 @@ class Search:
 
     def certain(self, judged: Quality) -> bool:
         """Whether a peak stands so far out that no other place could rival it."""
-        return judged.prominence >= (_CERTAIN_IF_BROAD if self.band.size >= BROAD else _CERTAIN)
+        least = _CERTAIN_IF_BROAD if self.band.size >= BROAD else _CERTAIN
+        return judged.prominence >= least and judged.stands_out
 
     def run(self, samples: Sequence[Heard]) -> Iterator[Result]:
         """The results of samples that have the same live elements, in order.
@@ -110,33 +112,45 @@ class Search:
 
     def _one(self, heard: Heard, peaks: list[Peak]) -> Result:
         fitter = Fitter(self.site, heard, max((int(heard.live.sum()) - 1) / 15, 1.15))
-        fits: list[Fit] = []
-        for tried, found in self._rounds(fitter, peaks, fits):
-            fits[:] = distinct(fits + found, fitter.dispersion)[:64]
-            if any(fits[0] is fit for fit in found):
+        fits = [self._climb_central(fitter, peaks[0], False)]
+        best = Result(self.site, heard, fits, quality(fits[0], heard, self.site, self.tried))
+
+        def with_more(found: list[Fit]) -> Result:
+            fits, judged = distinct(best.fits + found, fitter.dispersion)[:64], best.quality
+            if fits[0] is not best.fits[0]:
                 judged = quality(fits[0], heard, self.site, self.tried)
-            if judged.faulty is not None:
-                return Result(self.site, heard, fits[:1], judged)
-            # A certain peak may still be in the wrong seabed, unless it leaves only white noise.
-            settled = self.mild or judged.clean or tried >= 16
-            if self.certain(judged) and settled:
+            return Result(self.site, heard, fits, judged)
+
+        def faulty() -> bool:
+            return best.quality.faulty is not None and not self.quick
+
+        rounds = self._rounds(fitter, peaks[1:])
+        while (
+            not (faulty() or self.certain(best.quality))
+            and (found := next(rounds, None)) is not None
+        ):
+            best = with_more(found)
+        # Even a certain place may be in the wrong one of several seabeds that fit it.
+        settled = self.certain(best.quality) and best.quality.clean and not self.layered
+        rng, idle = np.random.default_rng([self.seed, 1]), 0
+        for _ in range(0 if self.mild or settled or self.quick or self.oceans < 4 else _HOPS):
+            if faulty() or (idle > 1 and self.certain(best.quality)):
                 break
-        return self._settled(fitter, fits, judged)
+            before = best.fits[0].cost(fitter.dispersion)
+            best = with_more(self._hop(fitter, best, rng))
+            idle = 0 if best.fits[0].cost(fitter.dispersion) < before - 1 else idle + 1
+        return best if faulty() else self._settled(fitter, best.fits, best.quality)
 
-    def _rounds(
-        self, fitter: Fitter, peaks: list[Peak], fits: list[Fit]
-    ) -> Iterator[tuple[int, list[Fit]]]:
-        """New fits in rounds of growing effort, with the number of oceans tried so far.
-
-        `peaks` are those of the central ocean. The caller keeps the best so far in `fits`.
-        """
+    def _rounds(self, fitter: Fitter, peaks: list[Peak]) -> Iterator[list[Fit]]:
+        """New fits, in rounds of growing effort. `peaks` are the central ocean's lesser ones."""
         heard = [fitter.heard]
-        yield 1, [self._climb_central(fitter, peaks[0], False)]
-        yield 1, [self._climb_central(fitter, peak, False) for peak in peaks[1:]]
-        if self.band.size > 8 and self.mild:  # the source may be faint, or only high in the band
+        yield [self._climb_central(fitter, peak, False) for peak in peaks]
+        if self.quick and self.mild:
+            return
+        if self.band.size >= BROAD and self.mild:  # a source may be faint, or high in the band
             with suppress(UnsupportedError):
                 if (wide := self.grid(0, True)).work < _SCAN_WORK / 4:
-                    yield 1, [self._climb_central(fitter, p, True) for p in scan(wide, heard, 3)[0]]
+                    yield [self._climb_central(fitter, p, True) for p in scan(wide, heard, 3)[0]]
         tried, each = 1, int(np.clip(12 / self.low.size, 1, 4))
         while tried < self.oceans:
             oceans, peaks = range(tried, min(4 * tried, self.oceans)), []
@@ -144,21 +158,22 @@ class Search:
                 with suppress(InputError):  # an ocean that the solver refuses
                     peaks += scan(self.grid(ocean, False), heard, each)[0]
             tried = oceans.stop
-            yield tried, self._climb(fitter, peaks, max(len(oceans) * each // 6, 2))
-        rng = np.random.default_rng([self.seed, 1])
-        for _ in range(_HOPS if self.oceans >= 16 else 0):
-            places = self.site.leaders(np.array([fit.values for fit in fits]))
-            peaks, leaders = [], [fits[at] for at in places[:4]]
-            for leader in leaders:
-                found = []
-                for _ in range(max(self.oceans // (16 * len(leaders)), 1)):
-                    fresh = rng.random(leader.z.size) < 0.4
-                    z = np.where(fresh, rng.normal(size=fresh.size), leader.z)
-                    with suppress(InputError):
-                        near = self._grid_at(z, rng.random(z.size), self.low).around(leader.values)
-                        found += scan(near, heard, 1)[0]
-                peaks += sorted(found, key=lambda peak: -peak.score)[: max(len(found) // 2, 1)]
-            yield tried, self._climb(fitter, peaks, len(peaks), share=0.5)
+            yield self._climb(fitter, peaks, max(len(oceans) * each // 6, 2))
+
+    def _hop(self, fitter: Fitter, best: Result, rng: np.random.Generator) -> list[Fit]:
+        """Fits near each of the best few places, from its ocean with some keys drawn again."""
+        places = self.site.leaders(np.array([fit.values for fit in best.fits]))
+        places, peaks = places[: 1 if self.certain(best.quality) else 4], []
+        for leader in (best.fits[at] for at in places):
+            found = []
+            for _ in range(max(self.oceans // 16, 8) // places.size):
+                fresh = rng.random(leader.z.size) < 0.5
+                z = np.where(fresh, rng.normal(size=fresh.size), leader.z)
+                with suppress(InputError):
+                    near = self._grid_at(z, rng.random(z.size), self.low).around(leader.values)
+                    found += scan(near, [fitter.heard], 1)[0]
+            peaks += sorted(found, key=lambda peak: -peak.score)[: max(len(found) // 2, 1)]
+        return self._climb(fitter, peaks, len(peaks), share=0.5)
 
     def _start(self, peak: Peak) -> Floats:
         z = np.array([self.site.unknowns.score(at, value) for at, value in enumerate(peak.values)])
