@@ -153,7 +153,7 @@ def long(log, work, hours):
     with running("--replay", work / "long", "--speed", 1e6) as (process, page):
         used, waits, due, left = cpu(process), [], 0.0, 1.0
         while left > 0:
-            time.sleep(1)
+            time.sleep(3)
             done, left, count, wait = page.evaluate(ASK)
             waits.append(wait)
             if done >= due or left <= 0:

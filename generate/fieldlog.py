@@ -159,7 +159,7 @@ class AudioWriter:
         rest = np.asarray(samples)
         if rest.ndim != 2 or rest.shape[1] != self.channels:
             raise InputError(f"the audio must have {self.channels} channels, not {rest.shape[1:]}")
-        at = int(np.datetime64(time, "ns").astype(np.int64))
+        at = int(np.asarray(time, "datetime64[ns]").astype(np.int64))
         if abs(at - self._end()) > max(0.5e9 / self.rate, 1000):
             self.close()
         while len(rest):
@@ -263,7 +263,8 @@ class LogWriter:
 
     def close(self) -> None:
         """Close every file, and free the folder."""
-        for writer in self.gps, self.ais, self.depths, *self._audio:
+        writers: list[TextWriter | DepthWriter | AudioWriter] = [*self._audio, self.depths]
+        for writer in (*writers, self.gps, self.ais):
             writer.close()
         self._lock.release()
         with suppress(OSError):

@@ -71,7 +71,7 @@ def register(app: App) -> None:
         chart
             A NetCDF or ESRI grid whose contours go on the map.
         model
-            For moored arrays: a model from train.
+            For moored arrays: a model from train. Without one they are ranged by match, slowly.
         near
             For moored arrays: roughly where the ship starts, as LAT,LON.
         host

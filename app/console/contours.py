@@ -31,7 +31,7 @@ def _lines(chart: Chart) -> list[dict[str, Any]]:
     return [
         {"depth": float(level), "longitude": listed(east, 5), "latitude": listed(north, 5)}
         for level in levels
-        for east, north in (np.transpose(line) for line in tracer.lines(level))
+        for east, north in (np.asarray(line).T for line in tracer.lines(level))
         if len(east) > 6
     ]
 

@@ -1,4 +1,4 @@
-"""A cruise past moored arrays: `ingest`, `range` and `track`, as the replay goes."""
+"""A cruise past moored arrays: `ingest`, `range` or `match`, and `track`, as the replay goes."""
 
 import math
 import time
@@ -19,7 +19,6 @@ from seaduct.generate.ingestion.ingest import ingest_job
 from seaduct.generate.ingestion.inputs import by_mooring
 from seaduct.generate.job import Job
 from seaduct.generate.samples import DIMS
-from seaduct.learn import Model, estimate_range
 from seaduct.localize import track
 from seaduct.scenarios import Scenario
 from seaduct.scenarios.plane import Plane, toward
@@ -27,6 +26,9 @@ from seaduct.scenarios.readers import write_table
 
 if TYPE_CHECKING:
     import pandas as pd
+
+Ranger = Callable[..., "pd.DataFrame"]
+"""`estimate_range` or `match`, which lacks only the samples and the `array`."""
 
 _BATCH = 6  # samples ranged in one call
 _POINTS = 600
@@ -45,7 +47,7 @@ class _Mooring:
         self.rows = Rows(*_RANGE, "tilt", "by_gps")
         self.done, self.last = 0, -math.inf
 
-    def more(self, model: Model) -> "pd.DataFrame":
+    def more(self, ranger: Ranger) -> "pd.DataFrame":
         """Range the next few samples."""
         import xarray as xr
 
@@ -58,8 +60,8 @@ class _Mooring:
             | {name: (("sample", "element"), block[name]) for name in ("dead", "clipped")},
             {"frequency": coordinates["frequency"], "depth": ("element", coordinates["depth"])},
         )
-        table = estimate_range(model, samples, array=self.name or None)
-        columns = {name: table[name].to_numpy() for name in (*_RANGE, "tilt")}
+        table = ranger(samples, array=self.name or None)
+        columns = {name: table[name].to_numpy() for name in (*_RANGE, "tilt") if name in table}
         self.rows.add(columns | {"time": seconds(time), "by_gps": block.get("range", np.nan)})
         self.last = float(seconds(time[-1]))
         return table
@@ -80,16 +82,16 @@ class CruiseWatch:
         self,
         scenario: Scenario,
         feed: Replay,
-        model: Model,
+        ranger: Ranger,
         near: Sequence[float] | None,
         **dating: Any,
     ) -> None:
-        self._scenario, self._model, self._near = scenario, model, near
+        self._scenario, self._ranger, self._near = scenario, ranger, near
         self.wake = Wake(feed.max_gap)
         self.lamp = Health("Ranging", level="ok", text="")
         self.exports = {"ranges.csv": "Each sample's range, as from range"}
         self._moorings: list[_Mooring] = []
-        logs = {"track": feed.log.gps, "ais": feed.log.ais} if feed.track else {}
+        logs: dict[str, Any] = {"track": feed.log.gps, "ais": feed.log.ais} if feed.track else {}
         files = by_mooring([feed.folder], list(scenario.moorings), None)
         for color, (name, paths) in enumerate(files.items(), 1):
             job = partial(ingest_job, scenario, paths, array=name, **dating)
@@ -98,6 +100,8 @@ class CruiseWatch:
             except InputError as error:  # the track may be at fault, and ranging needs none
                 self._moorings.append(_Mooring(name or "", job(), color))
                 self.lamp.set("warn", str(error))
+        if excluded := sum(mooring.job.attrs["excluded"] for mooring in self._moorings):
+            self.lamp.good(f"skips {excluded:,} samples with a nearer ship")
         if len(self._moorings) > 1:
             self.exports |= {"track.csv": "The ship's track", "track.geojson": "The same, as a map"}
         if near is None and feed.track:
@@ -108,7 +112,7 @@ class CruiseWatch:
 
     def prepare(self) -> None:
         """Range the first samples."""
-        self._tables += [mooring.more(self._model) for mooring in self._moorings]
+        self._tables += [mooring.more(self._ranger) for mooring in self._moorings]
 
     def take(self, event: Event) -> bool:
         """Audio only tells the time here, since `ingest` reads the windows that it needs."""
@@ -118,7 +122,7 @@ class CruiseWatch:
         now, before = math.inf if isinstance(event, End) else seconds(event.end), len(self._tables)
         for mooring in self._moorings:
             while mooring.last <= now and mooring.done < mooring.job.size:
-                self._tables.append(mooring.more(self._model))
+                self._tables.append(mooring.more(self._ranger))
         return len(self._tables) > before
 
     def work(self) -> bool:
@@ -128,7 +132,8 @@ class CruiseWatch:
             self._tables, self._tracked, ship = [self._ranges()], 1, Rows(*_SHIP)
             found = track(self._scenario, self._tables[0], near=self._near)
             ship.add(
-                {name: found[name] for name in _SHIP} | {"time": seconds(found["time"].values)}
+                {name: found[name] for name in _SHIP}
+                | {"time": seconds(found["time"].to_numpy("datetime64[ns]"))}
             )
             self._ship, self._rested = ship, began + 5 * (time.monotonic() - began)
         return False

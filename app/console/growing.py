@@ -45,7 +45,7 @@ class GrowingFile:
         self._file: Path | None = None
         self._opening = 0
         self._timing = Stretch(moment(0), 1)
-        self._frame = 0
+        self._frame = self._length = 0
 
     def run(self, live: "Live") -> None:
         """Follow the file until the console stops."""
@@ -70,8 +70,10 @@ class GrowingFile:
             if sound.frames < _OPENING:
                 continue
             opening = zlib.crc32(_read(sound, 0, _OPENING).tobytes())
-            if (path, opening) != (self._file, self._opening):
+            started_again = sound.frames < self._length - sound.rate
+            if (path, opening) != (self._file, self._opening) or started_again:
                 self._begin(live, sound, opening)
+            self._length = sound.frames
             if (count := min(sound.frames - self._frame, round(_BLOCK * sound.rate))) > 0:
                 floats = sound.bits > 24
                 encoding: Encoding = (

@@ -1,10 +1,13 @@
 """Who may talk to the console."""
 
 import ipaddress
+import re
 import secrets
 import socket
 from collections.abc import Mapping
 from urllib.parse import urlsplit
+
+from seaduct.acoustics import InputError
 
 
 def _address(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
@@ -27,6 +30,8 @@ class Guard:
     """
 
     def __init__(self, host: str, token: str | None = None) -> None:
+        if token and not re.fullmatch(r"[\w.~-]+", token, re.ASCII):
+            raise InputError("a token may hold only letters, digits and - _ . ~")
         self.open = not is_loopback(host)
         self.token = token or (secrets.token_urlsafe(16) if self.open else None)
         own = socket.gethostname().lower()

@@ -25,6 +25,7 @@ class Health:
     patience: float | None = None
     level: Level = "warn"
     text: str = "waiting"
+    lapse: str = "silent"
     _heard: float = 0.0
     _note: str = ""
     _noted: float = -_LINGER
@@ -46,7 +47,7 @@ class Health:
         """The lamp at this moment."""
         level, text, now = self.level, self.text, time.monotonic()
         if level == "ok" and self.patience and now - self._heard > self.patience:
-            level, text = "bad", f"silent for {now - self._heard:.0f} s"
+            level, text = "bad", f"{self.lapse} for {now - self._heard:.0f} s"
         elif level == "ok" and self._note and now - self._noted < _LINGER:
             level, text = "warn", self._note
         return {"name": self.name, "level": level, "text": text}

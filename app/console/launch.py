@@ -7,14 +7,15 @@ import signal
 import threading
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, Self
-from urllib.parse import quote
 
 from seaduct.acoustics import InputError
 from seaduct.acoustics.checks import number
 from seaduct.app.console.contours import Contours
+from seaduct.app.console.cruise import CruiseWatch, Ranger
 from seaduct.app.console.device import Device
 from seaduct.app.console.growing import GrowingFile
 from seaduct.app.console.guard import Guard
@@ -25,9 +26,11 @@ from seaduct.app.console.replay import Replay
 from seaduct.app.console.server import bind, serve
 from seaduct.app.console.session import SPEEDS, Session
 from seaduct.app.console.watch import Watch
-from seaduct.generate.fieldlog import open_log
+from seaduct.generate.fieldlog import Kind, Log, open_log
+from seaduct.learn import estimate_range, load_model
+from seaduct.localize import match
 from seaduct.localize.picking import Settings
-from seaduct.scenarios import Overrides, ScenarioLike
+from seaduct.scenarios import Overrides, Scenario, ScenarioLike
 from seaduct.scenarios.readers.text import FilePath
 from seaduct.scenarios.readers.times import TimeLike, to_time, to_zone
 from seaduct.scenarios.transect import opened
@@ -48,9 +51,21 @@ def _no_audio(live: Live) -> None:
     live.lose_audio("no input; start with --device or --audio")
 
 
+def _ranger(scenario: Scenario, model: FilePath | None) -> Ranger:
+    if model is None:
+        return partial(match, scenario, workers=1)
+    return partial(estimate_range, load_model(model))
+
+
+def _opened_log(folder: FilePath, kind: Kind) -> Log:
+    log, words = open_log(folder), {"pair": "a hydrophone pair", "array": "moored arrays"}
+    if (found := str(log.manifest.get("kind", kind))) != kind:
+        theirs = words.get(found, found)
+        raise InputError(f"{folder} is a log of {theirs}, but the scenario has {words[kind]}")
+    return log
+
+
 def _check_pair_log(feed: Replay, channels: tuple[int, int]) -> None:
-    if feed.log.manifest.get("kind", "pair") != "pair":
-        raise InputError(f"{feed.folder} is a log of moored arrays, but the scenario has a pair")
     ordered = sorted(feed.recordings.values(), key=lambda one: int(one.start.astype(int)))
     for one, other in pairwise(ordered):
         if other.start < one.end and not feed.log.manifest:
@@ -108,7 +123,7 @@ class Console:
             if loaded.pair:
                 usual = loaded.pair.depths[0].centre, loaded.pair.depths[1].centre
                 if replay is not None:
-                    feed = Replay(open_log(replay), usual, first, zone)
+                    feed = Replay(_opened_log(replay, "pair"), usual, first, zone)
                     _check_pair_log(feed, channels)
                 else:
                     today = datetime.datetime.now(datetime.UTC)
@@ -125,14 +140,13 @@ class Console:
                 watch = PairWatch(loaded, feed, settings, feed.max_gap)
             elif not loaded.array:
                 raise InputError("the console needs a scenario with a [pair] or an [array]")
-            elif replay is None or model is None:
-                raise InputError("for moored arrays the console needs --replay and --model")
+            elif replay is None:
+                raise InputError("moored arrays have no live mode; give their log with --replay")
             else:
-                from seaduct.app.console.cruise import CruiseWatch
-                from seaduct.learn import load_model
-
-                feed = Replay(open_log(replay), None, first, zone)
-                watch = CruiseWatch(loaded, feed, load_model(model), near, start=first, zone=zone)
+                feed = Replay(_opened_log(replay, "array"), None, first, zone)
+                watch = CruiseWatch(
+                    loaded, feed, _ranger(loaded, model), near, start=first, zone=zone
+                )
             undo.pop_all()
 
         self.session = Session(name, feed, watch, contours, speed)
@@ -141,7 +155,7 @@ class Console:
             f"http://{f'[{shown}]' if ':' in shown else shown}:{sockets[0].getsockname()[1]}/"
         )
         if guard.token:
-            self.url += f"?token={quote(guard.token)}"
+            self.url += f"?token={guard.token}"
         self._loop, self._stop = asyncio.new_event_loop(), asyncio.Event()
         serving = serve(self.session, guard, sockets, self._stop)
         self._thread = threading.Thread(target=self._loop.run_until_complete, args=[serving])

@@ -65,7 +65,9 @@ class Live:
     ) -> None:
         self.folder, self.clock, self.stop = folder, Clock(), threading.Event()
         self.audio_lamp = Health("Audio", patience=2)
-        self._gps = Health("GPS", 5, *(("warn", "no fix yet") if ports else ("off", "no port")))
+        self._gps = Health("GPS", 5, text="no fix yet", lapse="no fix")
+        if not ports:
+            self._gps.set("off", "no port")
         self._sensors = [Health(f"Depth {n}", _DEPTH_HOLD, text="no sensor yet") for n in (1, 2)]
         self._disk = Health("Log", text="nothing yet")
         self._ports = {port: Health(str(port), patience=10) for port in ports}

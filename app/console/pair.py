@@ -21,7 +21,9 @@ from seaduct.app.console.fixes import Fixes
 from seaduct.app.console.health import Health, reason
 from seaduct.app.console.picks import Corrections, PickRows, from_marks
 from seaduct.app.console.rows import Rows, moment, seconds, take
+from seaduct.app.console.waveform import outline
 from seaduct.localize import locate
+from seaduct.localize.pair.live import Locator
 from seaduct.localize.picking import Pick, Picker, Settings, pick_table
 from seaduct.scenarios import Scenario, load
 from seaduct.scenarios.readers import Track, write_table
@@ -61,19 +63,25 @@ class PairWatch:
         self._redone = self._sounded = -math.inf
 
     def prepare(self) -> None:
-        """Run a made-up ping through the kernels, so that the first real one waits for nothing."""
+        """Rehearse on made-up input, so that the first real click waits for no import or kernel."""
         assert self.scenario.pair
         front, rear = (depth.centre for depth in self.scenario.pair.depths)
-        delays = {"tau_1r1": [front / 3000], "tau_21": [0.01], "tau_2r2": [rear / 3000]}
-        locate(
-            self.scenario, {"time": [moment(0)], "depth_1": [front], "depth_2": [rear], **delays}
-        )
+        steps = np.arange(40)
+        time, locator = steps.astype("datetime64[s]"), Locator(self.scenario)
+        locator.move(time, 2e-5 * steps, 0 * steps, front, rear)
+        ping = {"tau_1r1": front / 3000, "tau_21": 0.01, "tau_2r2": rear / 3000}
+        ping |= {"depth_1": front, "depth_2": rear}
+        locator.feed({"time": time[::5]} | {name: np.full(8, x) for name, x in ping.items()})
         self._adviser.on_depth(front)
-        noise = np.random.default_rng(0).normal(0, 1e-3, (50_000, 2))
+        unknown = dict.fromkeys(("range", "depth", "heading", "starboard_probability"), math.nan)
+        self._adviser.on_course(unknown | {"bearing": 90})
+
+        noise = np.random.default_rng(0).normal(0, 1e-3, (50_000, 2)).astype(np.float32)
         noise[[20_000, 22_000]] = 1
         picker = Picker(self.scenario, 100_000)
         picker.feed(moment(0), noise)
         picker.flush()
+        outline([Sound("", moment(0), 100_000, noise)], 0, (0.1, 0.2), (1, 2), Settings.band)
 
     def take(self, event: Event) -> bool:
         """Analyse an event, and say whether that gave anything new to show."""
@@ -209,18 +217,19 @@ class PairWatch:
         store, rows, boat = self.picks, self.picks.rows.between(), self.wake.rows.between()
         located = partial(locate, self.scenario, workers=1)
 
-        def write(path: Path) -> object:
-            picks = pick_table(store.picks(rows))
+        def write(path: Path) -> None:
+            picks, known = pick_table(store.picks(rows)), take(boat, np.isfinite(boat["latitude"]))
             if name == "picks.csv":
-                return write_table(path, picks)
-            if name == "fixes.csv":
-                return located(picks, path)
-            known = take(boat, np.isfinite(boat["latitude"]))
-            if not known["time"].size:
+                write_table(path, picks)
+            elif name == "fixes.csv":
+                located(picks, path)
+            elif not known["time"].size:
                 raise InputError("a track needs the boat's positions, and GPS has given none")
-            track = Track(list(map(moment, known["time"])), known["latitude"], known["longitude"])
-            output: dict[str, Any] = {"out" if name == "track.csv" else "geojson": path}
-            return located(picks, track=track, **output)
+            else:
+                times = list(map(moment, known["time"]))
+                track = Track(times, known["latitude"], known["longitude"], self._max_gap)
+                output: dict[str, Any] = {"out" if name == "track.csv" else "geojson": path}
+                located(picks, track=track, **output)
 
         return write
 

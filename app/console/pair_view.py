@@ -74,7 +74,7 @@ def view(watch: "PairWatch", start: float, now: float) -> dict[str, Any]:
     fixes, boat, advice = watch.fixes, watch.wake.shown(start, now), watch.advice
     history = fixes.rows.between(start, now, _POINTS)
     heard = sources.present(fixes.rows.between(now - sources.MEMORY, now), now)
-    shown = [
+    shown: list[dict[str, Any]] = [
         sources.shown(own, history, boat)
         | {"best": own is heard[0], "advice": advice.get(int(own["source"][0]), [])}
         for own in heard

@@ -17,7 +17,7 @@ from seaduct.scenarios.readers import DepthLog, Track, read_depths, read_track
 from seaduct.scenarios.readers.tracks.track import GAP_LIMITS
 
 _BLOCK = 0.05  # s, as from a sound device
-_LONGEST = 2.0  # s in a block, when the replay is behind
+_LONGEST = 4.0  # s in a block, when the replay is behind
 
 
 def recordings(
@@ -79,7 +79,7 @@ class Replay:
         self._audio = {name: Health(name if usual is None else "Audio") for name in self.recordings}
         self.track: Track | None = None
         try:
-            self.track = log.gps and read_track(log.gps, date=moment(self.start))
+            self.track = read_track(log.gps, date=moment(self.start)) if log.gps else None
         except InputError as error:  # sound alone still gives ranges
             self._faults["GPS"] = str(error).replace(f"{log.folder}/", "")
         self._depths: DepthLog | None = read_depths(log.depths) if usual and log.depths else None

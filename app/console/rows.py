@@ -107,5 +107,6 @@ def line(columns: Columns, prefix: str = "") -> dict[str, Any]:
 
 def series(time: Any, value: Any, color: int, digits: int, **more: Any) -> dict[str, Any]:
     """One series of a plot. `low` and `high` are its interval, and `line` joins its points."""
+    ends: dict[str, Any]
     ends = {end: listed(more.pop(end), digits) for end in ("low", "high") if end in more}
     return {"time": listed(time, 1), "value": listed(value, digits), "color": color, **ends, **more}

@@ -143,7 +143,7 @@ class Session:
             if goal - feed.reached > 1:
                 view["busy"] = f"Analysing, {(feed.reached - feed.start) / (goal - feed.start):.0%}"
         if not self._ready:
-            view["busy"] = "Preparing to track; the first time, this compiles for a minute or two"
+            view["busy"] = "Preparing to track (a minute or two, the first time)"
         return view
 
     @property
@@ -231,4 +231,7 @@ class Session:
             except Exception as error:
                 done.set_exception(error)
 
-        self._exporter.submit(write, self.watch.export(name))
+        try:
+            self._exporter.submit(write, self.watch.export(name))
+        except Exception as error:
+            done.set_exception(error)

@@ -6,7 +6,7 @@ import { ChartMap } from "./map.js";
 import { drawPlot, timeAt } from "./plots.js";
 import { Waveform } from "./wave.js";
 
-const PACE = 120; // the least milliseconds between views
+const [PACE, FAST_PACE] = [100, 400]; // the least milliseconds between views
 const SPEEDS = [0.25, 1, 2, 5, 10, 30, 100, 1000];
 
 let view = null;
@@ -238,5 +238,6 @@ for (;;) {
     waveKey = view.wave;
     loadWave();
   }
-  await sleep(began + (document.hidden ? 1000 : PACE) - performance.now());
+  const racing = view.playing && view.speed > 10; // the analysis needs the processor more
+  await sleep(began + (document.hidden ? 1000 : racing ? FAST_PACE : PACE) - performance.now());
 }

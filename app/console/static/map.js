@@ -182,7 +182,8 @@ export class ChartMap {
       const [x, y] = this.pixel(side.place);
       const style = unlikely ? { fill: this.sea, stroke: own } : { fill: own, stroke: this.pen.paper };
       this.pen.dot([x, y], unlikely ? 6 : 9, { ...style, width: 2.5 });
-      const words = `${unlikely ? "mirror" : source.name} ${percent(side.probability)}`;
+      const chance = source.sides.length > 1 ? percent(side.probability) : "";
+      const words = `${unlikely ? "mirror" : source.name} ${chance}`;
       const align = x > this.pen.width - 130 ? "right" : "left";
       const text = { fill: own, bold: !unlikely, size: unlikely ? 14 : 16, halo: this.sea, align };
       this.pen.text(words, x + (align === "left" ? 13 : -13), y - 10, text);
