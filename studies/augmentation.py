@@ -200,6 +200,9 @@ def augmentation(
         raise InputError(f"there is no training {name!r}; {hint(name, list(TRAININGS))}")
     trainings = [name for name in TRAININGS if name in ("recorded", *trainings)]
     method, bounds = method or DEFAULT, _bounds(withhold)
+    if method.endswith("svm") and "fine-tuned" in trainings:
+        log.info("An SVM can't be fine-tuned, so that training is left out.")
+        trainings.remove("fine-tuned")
     settings = checked_options(method, dict(options or {})).model_dump(mode="json")
     loaded, _, files = opened(scenario, overrides)
     if not loaded.array:

@@ -52,7 +52,9 @@ class Sensitivity:
     results: "pd.DataFrame"
 
 
-def _estimator(base: Scenario, model: FilePath | Model | None, method: str | None) -> Estimator:
+def _estimator(
+    base: Scenario, model: FilePath | Model | None, method: str | None, thorough: bool
+) -> Estimator:
     if not (base.array or base.pair) or not base.source:
         raise InputError("a study needs a scenario with [source], and [array] or [pair]")
     if base.pair and model is not None:
@@ -60,7 +62,7 @@ def _estimator(base: Scenario, model: FilePath | Model | None, method: str | Non
     if base.array and method is not None:
         raise InputError("--method is locate's, for a pair; give an array a --model, or neither")
     find_method(method := method or "posterior")
-    return Estimator(None if model is None else load_model(model), method)
+    return Estimator(None if model is None else load_model(model), method, thorough)
 
 
 def _digest(scenarios: list[Scenario], model: Model | None) -> str:
@@ -80,6 +82,7 @@ def sensitivity(
     model: FilePath | Model | None = None,
     method: str | None = None,
     assume: Assume = "centre",
+    thorough: bool = False,
     overrides: Overrides = None,
     out: FilePath | None = None,
     workers: int | None = None,
@@ -94,7 +97,8 @@ def sensitivity(
 
     It scores `model`, or matched field, or for a pair `locate` by `method`. The last two `assume`
     that a varied key is at its "centre" in the unvaried scenario, or search its "prior" there, or
-    are told the "truth". Work is kept in the folder `out`, so that the same call resumes.
+    are told the "truth". Only if `thorough` does matched field search a poor fit again, as `match`
+    does. Work is kept in the folder `out`, so that the same call resumes.
     """
     varied, overrides = factors(vary), dict(parsed(overrides))
     if assume not in get_args(Assume) or (assume == "truth" and not varied):
@@ -103,7 +107,7 @@ def sensitivity(
         samples = SWEEP_SAMPLES if varied else SOBOL_ROWS
     samples, seed = whole("samples", samples, 1, MAX_TRIALS), whole("seed", seed, 0, 2**64 - 1)
     base, _, files = opened(scenario, overrides)
-    estimator = _estimator(base, model, method)
+    estimator = _estimator(base, model, method, thorough)
     each = math.prod(len(f.values) for f in varied) if varied else len(base.uncertain) + 6
     if samples * each > MAX_TRIALS:
         raise InputError(f"that makes {samples * each:,} trials, and the limit is {MAX_TRIALS:,}")
@@ -122,6 +126,7 @@ def sensitivity(
         "seed": seed,
         "estimator": estimator.name(base),
         "assume": assume,
+        "thorough": thorough,
         **base.attrs(),
         "model or varied files": _digest([point.truth for point in points], estimator.model),
     }

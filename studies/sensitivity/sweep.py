@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _BLOCK_VALUES = 2_000_000
-_BLOCK_TRIALS = 150
+_BLOCK_TRIALS = 64
 _LEAST_BLOCKS = 8
 
 
@@ -60,9 +60,12 @@ class Sweep:
         for group in np.unique(groups):
             own, members = samples[groups == group], self.groups[group]
             heard = self._spectra(members, own) if self.simulators else self._picks(members, own)
-            for at, block in zip(members, heard, strict=True):
-                found = self.estimator(self.variants[at].assumed, block)
-                blocks.append({"variant": np.full(own.size, at), "sample": own, **found})
+            if self.simulators and len({block["pressure"].shape for block in heard}) == 1:
+                heard = [joined(heard)]  # estimators are quicker on many samples at once
+            assumed = self.variants[members[0]].assumed
+            found = joined([self.estimator(assumed, block) for block in heard])
+            about = {"variant": np.repeat(members, own.size), "sample": np.tile(own, len(members))}
+            blocks.append(about | found)
         return joined(blocks)
 
     def _picks(self, members: list[int], samples: np.ndarray) -> list[Block]:

@@ -3,14 +3,14 @@
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from seaduct.generate import Block
 from seaduct.generate.array import Answer, ArraySimulator
 from seaduct.learn import Model, estimate_range
-from seaduct.localize import locate
+from seaduct.localize import Matcher, locate
 from seaduct.scenarios import Draw, Scenario
 from seaduct.studies.runner import quietly
 
@@ -62,7 +62,8 @@ class Estimator:
 
     model: Model | None
     method: str
-    _matcher: tuple[Scenario, Any] | None = None
+    thorough: bool
+    _matcher: tuple[Scenario, Matcher] | None = None
 
     def name(self, scenario: Scenario) -> str:
         """What a report calls it."""
@@ -113,10 +114,8 @@ class Estimator:
         return estimate_range(self.model, data, guess=True)
 
     def _matched(self, assumed: Scenario, heard: Block) -> Block:
-        from seaduct.localize.matched import Matcher
-
         if self._matcher is None or self._matcher[0] is not assumed:
-            self._matcher = assumed, Matcher(assumed)
+            self._matcher = assumed, Matcher(assumed, quick=not self.thorough)
         names = list(assumed.moorings)
         mooring = np.array([names.index(name) for name in heard["array"]]) if names else None
         return dict(self._matcher[1].estimate(heard["pressure"], mooring, guess=True))

@@ -35,7 +35,7 @@ def test_a_shared_solve_gives_what_generate_does():
     heard = []
 
     def keep(_, block):
-        heard.append(block["pressure"])
+        heard.extend(np.split(block["pressure"], 2))
         return {}
 
     sweep = Sweep(factors(vary), found := points(vary), keep, 3, 7)

@@ -21,6 +21,7 @@ def register(app: App) -> None:
         model: Path | None = None,
         method: str | None = None,
         assume: Literal["centre", "prior", "truth"] = "centre",
+        thorough: Annotated[bool, Parameter(negative=())] = False,
         samples: int | None = None,
         seed: int = 0,
         overrides: Settings = None,
@@ -49,6 +50,8 @@ def register(app: App) -> None:
         assume
             What matched field or locate takes a varied key to be: at its centre in the unvaried
             scenario, as uncertain as it is there, or its true value.
+        thorough
+            Let matched field search a poor fit again, as match does. This is far slower.
         samples
             For each value, 200 by default. For a ranking, 128 rows of the design.
         seed
@@ -71,6 +74,7 @@ def register(app: App) -> None:
             model=model,
             method=method,
             assume=assume,
+            thorough=thorough,
             overrides=overrides,
             workers=workers,
             scheduler=scheduler,
