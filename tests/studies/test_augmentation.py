@@ -41,15 +41,21 @@ def test_the_folds_hold_out_every_block_once_in_long_stretches():
 
 def test_simulation_makes_up_for_a_hole(survey, tmp_path, monkeypatch):
     options = {"withhold": ["range=1600:2400"], "pretraining": 300, "workers": 1}
-    network = {"tilt_correction": False, "width": 32, "learning_rate": 0.01, "epochs": 15}
-    options |= {"method": "scm-fnn", "options": network, "samples": 200}
+    options["samples"], train, starts = 200, learn.train, {}
+
+    def train_an_svm(datasets, out, start, target, **_):  # which has no network to compile
+        starts[out.stem] = start and start.path.stem
+        train(datasets, out, "scm-svm", target=target, tilt_correction=False)
+
+    monkeypatch.setattr(learn, "train", train_an_svm)
     study = study_augmentation(SITE, survey, tmp_path, **options)
     results = pd.read_csv(tmp_path / "results.csv")
     mape = results.pivot(index="training", columns="where", values="mape")["in the gaps"]
     assert set(mape.index) == set(TRAININGS)
     assert max(mape["filled"], mape["simulated"]) < min(mape["recorded"], mape["resampled"]) / 3
     sizes = results.groupby("training")["trained_on"].max()
-    assert sizes["fine-tuned"] - 300 == sizes["filled"] - 200 == sizes["recorded"]
+    assert sizes["fine-tuned"] == sizes["filled"] - 200 == sizes["recorded"]
+    assert {name: start for name, start in starts.items() if start} == {"fine-tuned-1": "simulated"}
     tested = study.trials.query("training == 'recorded'")
     assert len(tested) + tested["trained_on"].max() == 400
     assert "Filling takes the MAPE of range" in (tmp_path / "report.html").read_text()
