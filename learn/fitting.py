@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -59,11 +59,12 @@ def fit(
             arrays | {f"best/{at}": w for at, w in enumerate(best)} | {"losses": np.array(losses)}
         )
 
-    with run.reporting(steps * epochs, "steps of training", steps * len(losses)) as advance:
+    def stepping() -> Iterator[int]:
+        nonlocal best
         while len(losses) < epochs and not _stalled(losses, patience):
             for inputs, targets in training(run.rng("epoch", len(losses))):
                 network.train_on_batch(inputs, targets)
-                advance(1)
+                yield 1
             loss = _loss(network, validation())
             if not np.isfinite(loss):
                 raise InputError("training diverged; try a lower learning rate")
@@ -72,6 +73,12 @@ def fit(
             losses.append(loss)
             log.debug("Epoch %d: validation loss %.4f", len(losses), loss)
             run.keep("network", state)
+
+    done, rest = steps * len(losses), stepping()
+    done += next(rest, 0)  # the first step compiles, and would spoil the estimate of the time left
+    with run.reporting(steps * epochs, "steps of training", done) as advance:
+        for step in rest:
+            advance(step)
     network.set_weights(best)
     log.info("Kept epoch %d of %d, with a validation loss of %.3f.", *_best(losses))
     return np.array(losses)

@@ -69,8 +69,8 @@ def estimate_range(
     names = samples.array if array is None and samples.array is not None else array or only
     time = pd.to_datetime(examples.time, utc=True)
     table = pd.DataFrame({"time": time, "array": names, **columns, "status": status})
-    for cause, count in Counter(status[status != "ok"].tolist()).most_common():
-        log.warning("%s of %s samples have no range: %s.", f"{count:,}", f"{status.size:,}", cause)
     if out is not None:
         write_table(out, table, inputs)
+        for cause, count in Counter(status[status != "ok"].tolist()).most_common():
+            log.warning(f"{count:,} of {status.size:,} samples have no range: {cause}.")
     return table

@@ -41,15 +41,19 @@ def register(app: App) -> None:
             Show progress.
         """
         from seaduct import learn
-        from seaduct.app.figures.truth import plot_against_truth
         from seaduct.generate import open_samples
         from seaduct.learn.scores import describe, score
 
-        samples = open_samples(dataset)
+        samples, inputs = open_samples(dataset), [model, dataset, out]
+        if plot:  # Matplotlib takes longer to import than a cruise does to range
+            from seaduct.app.figures.style import check_figure_path
+            from seaduct.app.figures.truth import plot_against_truth
+
+            check_figure_path(plot, inputs)
         table = learn.estimate_range(
             model, samples, out, array=array, guess=guess, progress=progress
         )
         if scores := describe(score(table, samples.dataset)):
             print(scores)
         if plot:
-            plot_against_truth(table, samples.dataset, plot, [model, dataset, out])
+            plot_against_truth(table, samples.dataset, plot, inputs)

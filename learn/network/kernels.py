@@ -145,3 +145,31 @@ def compare(replicas: Spectra, vectors: Spectra, chosen: Indices) -> Singles:
             replica = replicas[chosen[sample, rank]]
             power[sample, rank] = _by_band(replica, vectors[sample], band, part)
     return power
+
+
+@kernel
+def phase_residuals(replicas: Spectra, vectors: Spectra, band: Indices, chosen: Indices) -> Singles:
+    """How far each beam's phase leads the whole match's, as (sample, rank, band, beam).
+
+    With g = w q in each beam and z their sum, that is Σ_f Im(g z*) / Σ_f |z|².
+    """
+    beams = vectors.shape[2]
+    lead = np.zeros((*chosen.shape, band[-1] + 1, beams), np.float32)
+    products = np.empty(beams, np.complex64)
+    for sample in range(len(chosen)):
+        for rank in range(chosen.shape[1]):
+            replica, out = replicas[chosen[sample, rank]], lead[sample, rank]
+            power = np.float32(1e-6)
+            for frequency in range(band.size):
+                total = np.complex64(0)
+                for beam in range(beams):
+                    products[beam] = replica[frequency, beam] * vectors[sample, frequency, beam]
+                    total += products[beam]
+                power += total.real * total.real + total.imag * total.imag
+                row = out[band[frequency]]
+                for beam in range(beams):
+                    row[beam] += products[beam].imag * total.real - products[beam].real * total.imag
+            for index in range(len(out)):
+                for beam in range(beams):
+                    out[index, beam] /= power
+    return lead

@@ -11,13 +11,14 @@ from seaduct.acoustics.checks import Floats
 from seaduct.acoustics.simd import WIDTH
 from seaduct.learn.layout import UNKNOWN, Indices, Layout
 from seaduct.learn.network.bank import INHERITED, Bank
+from seaduct.learn.network.correction import Residuals, corrections
 from seaduct.learn.network.kernels import climb, in_slots, scan
 from seaduct.learn.network.steering import FINE, tilt_grid, uprighting
 from seaduct.learn.network.whitening import Singles, Whitened
 
 Mask = NDArray[np.bool_]
 
-CANDIDATES = 48
+CANDIDATES = 24
 ORIGIN_FEATURES = 2  # the last features, which say where a replica came from
 _GLANCE, _LOOK = 5, 14  # the frequencies of the first scan, and of the second
 _KEPT_SHARE, _LEAST_KEPT = 0.125, 64  # of the blocks of replicas, for the second scan
@@ -49,10 +50,14 @@ class Matcher:
 
     Every replica is tried on five strong bins at coarse tilts, the best eighth on fourteen, and
     the candidates on the whole band, each at its own best tilt. A lean moves the middle of the
-    array, `lever` metres over the anchor, and the ranges allow for that.
+    array, `lever` metres over the anchor, and the ranges allow for that. They are refined by the
+    weights `correction`, once those are fitted.
     """
 
-    def __init__(self, bank: Bank, layout: Layout, span: float, lever: float) -> None:
+    def __init__(
+        self, bank: Bank, layout: Layout, span: float, lever: float, correction: Singles | None
+    ) -> None:
+        self.residuals, self.correction = Residuals(bank.replicas, layout), correction
         self.labels, self._replicas, self.lever = bank.labels, bank.replicas, lever
         self._slots = in_slots(bank.replicas)
         self._tilts = tilt_grid(layout, span)
@@ -95,6 +100,7 @@ class Matcher:
         bands, at = climb(
             self._replicas, samples.vectors, self._uprighting, self._band, chosen, start
         )
+        bands *= valid[..., None]
         order = rows, np.argsort(np.where(valid, -bands.sum(axis=2), 1), axis=1)
         return self._described(
             samples, glance, allowed, chosen[order], bands[order], at[order], valid[order]
@@ -133,6 +139,11 @@ class Matcher:
         tilt = np.interp(at, np.arange(self._tilts.size), self._tilts).astype(np.float32)
         distance = labels["range"] - np.float32(self.lever) * np.sin(np.radians(tilt))
         place, score = np.log(np.maximum(distance, labels["range"] / 2)), power / best - 1
+        moved = np.zeros_like(place)
+        if self.correction is not None:
+            phases = self.residuals(samples.vectors, tilt[:, 0], chosen)
+            moved = corrections(self.correction, phases, place) * (np.abs(at - at[:, :1]) < FINE)
+        place += moved
         share = np.add.reduceat(samples.weights, np.unique(self._band, return_index=True)[1], 1)
         chance = by_chance(best[:, 0], samples)
         columns = [
@@ -150,6 +161,8 @@ class Matcher:
             samples.live[:, None],
             np.log1p(np.abs(at - at[:, :1])),
             np.log1p(100 * np.abs(place - place[:, :1])),
+            np.arcsinh(300 * moved),
+            np.log1p(300 * np.abs(moved)),
             place,
             np.log(labels["count"]),
             labels["recorded"],

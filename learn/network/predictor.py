@@ -27,7 +27,8 @@ class Predictor:
     def __init__(self, weights: Arrays) -> None:
         layout = Layout(weights["frequency"], weights["depth"], {})
         bank = Bank.unpacked(under("bank", weights))
-        self._matcher = Matcher(bank, layout, float(weights["span"]), float(weights["lever"]))
+        span, lever = float(weights["span"]), float(weights["lever"])
+        self._matcher = Matcher(bank, layout, span, lever, weights["correction"])
         self._head, self._tail = under("head", weights), float(weights["tail"])
         self._live = _LEAST_LIVE * float(weights["live"])
         self._limits = np.log(bank.labels["range"].min()), np.log(bank.labels["range"].max())
@@ -62,7 +63,7 @@ class Predictor:
         doubted = (belief[:, head.OK] < 0.5) | (belief[:, head.NOISE] > _MOST_NOISE) | ~answered
         status[doubted] = "unlike the training data"
         noisy = belief[:, head.NOISE] > belief[:, head.UNLIKE]
-        status[(doubted & noisy) | ~matches.heard] = "noise only"
+        status[(doubted & noisy) | ~matches.heard] = "no match above noise"
         status[samples.live < self._live] = "too many dead elements"
         status[samples.live == 0] = "no signal"
         likeliest = labels["mooring"][np.arange(len(labels)), shares.argmax(axis=1)]

@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from seaduct.acoustics.checks import Floats
 from seaduct.learn.examples import Spectra
@@ -14,7 +15,7 @@ _END_PHASE = 1.45  # radians that one coarse step turns the array's ends by
 _MAX_COARSE = 128
 
 
-def uprighting(layout: Layout, tilt: Floats) -> Spectra:
+def uprighting(layout: Layout, tilt: ArrayLike) -> Spectra:
     """exp(ikh sin(tilt)) as (tilt, frequency, element), for heights h over the array's middle."""
     wavenumber = 2 * np.pi * layout.frequency / _PHASE_SPEED
     slope = np.outer(wavenumber, layout.depth.mean() - layout.depth).astype(np.float32)

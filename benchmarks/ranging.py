@@ -1,0 +1,170 @@
+"""The default network's accuracy and speed.
+
+    python benchmarks/ranging.py SHARED WORK [cruise] [faults] [priors] [scale] [sea]
+
+SHARED holds reference/cruise, data/north_elba_1993 and data/asiaex_2001. WORK keeps the datasets
+and the cruise's model between runs: delete cruise.model there to time the training again.
+"""
+
+import argparse
+import logging
+import resource
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from seaduct import learn, localize
+from seaduct.generate import generate, open_dataset
+from seaduct.generate.covariance import read_covariances
+from seaduct.generate.samples import DIMS
+from seaduct.generate.spectra import gaussian
+from seaduct.learn.scores import describe, score
+from seaduct.scenarios.plane import Plane
+
+LEVEL = {"ocean.bottom": 100, "array.moorings": {}, "source.bearing": 0}
+PRIORS = {
+    "level": ({}, (200, 5000)),
+    "depth": ({"ocean.bottom": {"uniform": [90, 110]}}, (5000,)),
+    "column": ({"source.depth": {"uniform": [3, 95]}}, (5000,)),
+    "tones": ({"signal.frequencies": [205, 290, 385, 560, 810], "signal.snapshots": 4}, (5000,)),
+    "uneven": ({"array.depths": [15, 22, 35, 41, 58, 77]}, (5000,)),
+}
+SITES = {"north_elba_1993": (5600, 80, 20), "asiaex_2001": (1720, 48.5, 15)}  # m, m, dB
+HELD_OUT = 600
+
+
+@contextmanager
+def timed(what, samples):
+    began = time.perf_counter(), time.process_time()
+    yield
+    wall, cpu = time.perf_counter() - began[0], time.process_time() - began[1]
+    print(
+        f"{what}, {samples:,} samples: {wall:.1f} s ({samples / wall:,.0f}/s), {cpu:.1f} s of CPU "
+        f"({samples / cpu:,.0f}/s), peak {resource.getrusage(0).ru_maxrss / 1e6:.1f} GB"
+    )
+
+
+def simulated(path, scenario, samples, seed=1, overrides=None):
+    if (path / "zarr.json").exists():
+        return open_dataset(path)
+    return generate(scenario, path, samples, seed, overrides=overrides, progress=False)
+
+
+def line(name, model, data):
+    row = score(learn.estimate_range(model, data), data).loc["flat_range"]
+    print(
+        f"{name:34} ok {row['answered'] / row['count']:6.1%}, MAPE {row['mape']:5.2f}%, median "
+        f"{row['median']:5.2f}%, held {row['coverage']:6.1%}, width {row['width']:5.1f}%"
+    )
+
+
+def reference(shared):
+    folder = shared / "reference/cruise"
+    truth, spectra = pd.read_csv(folder / "truth.csv"), np.load(folder / "spectra.npz")
+    variables = {name: ("sample", truth[name].to_numpy(str)) for name in ("time", "array")}
+    coordinates = {"frequency": spectra["frequency"], "depth": ("element", spectra["depth"])}
+    data = xr.Dataset(variables | {"pressure": (DIMS, spectra["pressure"])}, coordinates)
+    return folder / "scenario.toml", data, truth
+
+
+def cruise_model(shared, work):
+    data = simulated(work / "cruise.zarr", reference(shared)[0], 30_000)
+    if not (work / "cruise.model").exists():
+        with timed("training", 30_000):
+            learn.train(data, work / "cruise.model")
+    return learn.load_model(work / "cruise.model"), data
+
+
+def cruise(shared, work):
+    """The reference cruise, the speed of ranging, and the error against tilt."""
+    (model, training), (scenario, data, truth) = cruise_model(shared, work), reference(shared)
+    ranges = learn.estimate_range(model, data)
+    print(describe(score(ranges, truth)))
+    ship, fixes = (
+        truth.drop_duplicates("time"),
+        localize.track(scenario, ranges, near=(32.55, 126.04)),
+    )
+    places = Plane(ship["latitude"], ship["longitude"]).place
+    print(f"tracked within {np.abs(places(fixes['latitude'], fixes['longitude'])).mean():.0f} m")
+    with timed("ranging", 3000):
+        learn.estimate_range(model.path, training.isel(sample=slice(3000)))
+    unseen = simulated(work / "unseen.zarr", scenario, 880, 987)
+    line("unseen samples", model, unseen)
+    for tilt in range(-5, 6):
+        near = np.flatnonzero(np.rint(unseen["tilt"].values) == tilt)
+        line(f"  tilt within 0.5° of {tilt}°", model, unseen.isel(sample=near))
+
+
+def faults(shared, work):
+    """The reference cruise, spoiled in ways that the model isn't told of."""
+    model, (_, data, truth) = cruise_model(shared, work)[0], reference(shared)
+    pressure, sixth = data["pressure"].values, np.arange(16) == 5
+    level = np.sqrt(np.mean(np.abs(pressure) ** 2, axis=(1, 2, 3), keepdims=True))
+    noise = level * gaussian(np.random.default_rng(0), *pressure.shape)
+    data = data.assign(flat_range=("sample", truth["flat_range"]))
+    cases = {
+        "an element at zero": np.where(sixth, 0, pressure),
+        "an element of noise, 12 dB up": np.where(sixth, 4 * noise, pressure),
+        "a source under 400 Hz only": pressure * (data["frequency"].values < 400)[:, None]
+        + noise / 10,
+        **{
+            f"noise added at {snr} dB": pressure + noise * 10 ** (-snr / 20) for snr in (0, -5, -10)
+        },
+        "noise alone": noise,
+        "elements upside down": pressure[..., ::-1],
+        "the other FFT sign": pressure.conj(),
+    }
+    line("no mooring named", model, data.drop_vars("array"))
+    for name, changed in cases.items():
+        line(name, model, data.assign(pressure=(DIMS, changed)))
+
+
+def priors(shared, work):
+    """Small datasets of the preset savex over a level bottom, with one change each."""
+    for name, (change, sizes) in PRIORS.items():
+        data = simulated(work / f"{name}.zarr", "savex", 5000 + HELD_OUT, 1, LEVEL | change)
+        for size in sizes:
+            with timed("training", size):
+                model = learn.train(data.isel(sample=slice(size)))
+            line(name, model, data.isel(sample=slice(-HELD_OUT, None)))
+
+
+def scale(shared, work):
+    """Ten times the usual dataset, 3 GB, as the cruise's ten times over, with a small course."""
+    data = simulated(work / "cruise.zarr", reference(shared)[0], 30_000)
+    with timed("training", 300_000):
+        learn.train([data] * 10, lessons=2000, epochs=2)
+
+
+def sea(shared, work):
+    """Two records made at sea, under the wide priors that matched field is given."""
+    for site, (distance, depth, snr) in SITES.items():
+        folder, scenario = shared / "data" / site, Path(__file__).parent / f"at_sea/{site}.toml"
+        given = {"ocean.profile": str(folder / "profile.csv"), "signal.snr": snr}
+        data = simulated(work / f"{site}.zarr", scenario, 20_500, 1, given)
+        model = learn.train(data.isel(sample=slice(20_000)), lessons=8000)
+        line(f"{site}, simulated", model, data.isel(sample=slice(20_000, None)))
+        measured = read_covariances(folder / "covariance.npz")
+        row = learn.estimate_range(model, measured, guess=True).iloc[0]
+        print(
+            f"measured, nominally {distance} m and {depth} m deep: {row.range:.0f} m "
+            f"({row.range_low:.0f} to {row.range_high:.0f}), {row.source_depth:.1f} m deep, "
+            f"tilt {row.tilt:+.1f}°, {row.status}"
+        )
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (cruise, faults, priors, scale, sea)}
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("shared", type=Path)
+    parser.add_argument("work", type=Path)
+    parser.add_argument("parts", nargs="*", default=["cruise", "faults"], help=", ".join(parts))
+    options = parser.parse_args()
+    logging.disable(logging.WARNING)
+    for name in options.parts:
+        print(f"\n{parts[name].__doc__}")
+        parts[name](options.shared, options.work)
