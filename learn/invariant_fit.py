@@ -109,7 +109,8 @@ class ArrayInvariant:
             np.float32
         )
         self._tilts = np.radians(np.arange(-MAX_TILT, MAX_TILT + 1e-9, _TILT_STEP))
-        self._times = np.exp(np.arange(*np.log(RANGES), _RANGE_STEP)) / self.speed
+        span = math.log(RANGES[1] / RANGES[0])
+        self._times = RANGES[0] * np.exp(np.arange(0, span, _RANGE_STEP)) / self.speed
 
     def images(self, pressure: ArrayLike) -> tuple[NDArray[np.float32], Floats]:
         """Power by (sample, reference, beam, delay), with the delays spread over one `period`.

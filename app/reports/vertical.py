@@ -51,6 +51,7 @@ def _claims(study: VerticalPaper) -> pd.DataFrame:
         ("The network beats the SVM", means["scm-fnn", True], means["scm-svm", True]),
         ("The other array teaches better than the same", *(tests[t, False] for t in TESTS[1::-1])),
         ("Resampling helps", tests[BOTH, True], tests[BOTH, False]),
+        ("Within ±3°, SCM's MAPE rises by under 10 points", rise["scm-fnn"][[-2, 2]].max(), 10),
         ("Beyond ±3°, SCM's MAPE rises by 10 points", 10, rise["scm-fnn"][[-4, 4]].min()),
         ("Beyond ±2°, GCC's MAPE rises by 50 points", 50, rise["gcc-fnn"][[-3, 3]].min()),
         ("A bottom 2% deeper shortens the range", deeper[2], 0),
