@@ -1,5 +1,7 @@
 """The state of each input and output, as the page shows it."""
 
+import errno
+import os
 import time
 from dataclasses import dataclass
 from typing import Literal
@@ -11,6 +13,8 @@ _LINGER = 20.0  # s for which a passing fault stays on the page
 
 def reason(error: BaseException) -> str:
     """An error in a few words."""
+    if isinstance(error, OSError) and error.errno in errno.errorcode:
+        return os.strerror(error.errno)
     return getattr(error, "strerror", None) or str(error) or type(error).__name__
 
 

@@ -160,11 +160,11 @@ class PairWatch:
     def ponder(self, now: float) -> None:
         """Bring the advice up to date."""
         shallower = float(np.min(self.feed.depths(moment(now))))
-        advice = {}
+        advice, course = {}, (self.wake.at(now) or {}).get("course")
         for own in sources.present(self.fixes.rows.between(now - sources.MEMORY, now), now):
             fix, adviser = sources.latest(own), self._adviser
             words = pair_view.failures(own, self.fixes.words.texts)
-            words += adviser.on_depth(shallower, fix) + adviser.on_course(fix)
+            words += adviser.on_depth(shallower, fix) + adviser.on_course(fix, course)
             advice[int(fix["source"])] = words
         self.advice = advice or {0: self._adviser.on_depth(shallower)}
 

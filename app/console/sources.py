@@ -12,6 +12,7 @@ from seaduct.scenarios.towing import Pose
 
 MEMORY = 1800.0  # s for which a silent source stays on the page
 _MOST = 4
+_FEW = 5  # clicks, short of which a source far less heard than another is a stray
 _LATELY = 60.0  # s in which clicks are counted, to rank the sources
 _SURE = 0.9
 _ARC = np.linspace(0, 1, 12)
@@ -33,7 +34,8 @@ def present(fixes: Columns, now: float) -> list[Columns]:
     numbers, counts = np.unique(
         source[time > time.max(initial=now - MEMORY) - _LATELY], return_counts=True
     )
-    busiest = numbers[np.argsort(-counts, kind="stable")][:_MOST]
+    order = np.argsort(-counts, kind="stable")
+    busiest = numbers[order[counts[order] >= min(_FEW, counts.max(initial=0) / 10)]][:_MOST]
     return [estimates(take(fixes, source == number)) for number in busiest]
 
 
@@ -62,14 +64,15 @@ def _side(fix: dict[str, float], name: str, boat: dict[str, Any]) -> dict[str, A
     plane = Plane(*boat["place"])
     way = plane.place(*place)
     ends = plane.place(*pose.at([fix["range_low"], fix["range_high"]], sign * fix["bearing"]))
-    steer = float(azimuth_of(way))
+    steer, course = float(azimuth_of(way)), boat["course"]
+    course = fix["heading"] if course is None else course  # a stopped boat lies along its array
     return {
         "name": name,
         "probability": 0.5 + sign * (starboard - 0.5) if np.isfinite(starboard) else 0.5,
         "place": listed(place, 6),
         "region": line(_places(pose, reach, sign * np.r_[arc, arc[::-1]])),
         "steer": steer,
-        "turn": None if boat["course"] is None else (steer - boat["course"] + 180) % 360 - 180,
+        "turn": (steer - course + 180) % 360 - 180,
         "distance": float(abs(way)),
         "reach": sorted(np.abs(ends).tolist()),
     }

@@ -37,8 +37,7 @@ function pairReadings(view, source) {
   const side = source?.sides[0];
   const old = !source || view.now - source.time > OLD;
   const heard = source?.heard ?? view.heard;
-  const turn = side?.turn ?? null;
-  const way = turn === null ? "" : `${Math.abs(Math.round(turn))}° to ${turn < 0 ? "port" : "starboard"}`;
+  const way = side && `${Math.abs(Math.round(side.turn))}° to ${side.turn < 0 ? "port" : "starboard"}`;
   const offAxis = within(source?.bearing, (angle) => `${Math.round(angle)}°`);
   return [
     side ? ["Steer, true", degrees(side.steer), way, old] : ["Off the bow", ...offAxis, old],

@@ -101,7 +101,7 @@ export class ChartMap {
     this.drawGrid();
     for (const mooring of moorings) this.drawMooring(mooring);
     for (const source of unplaced) this.drawRing(view.boat.place, source.range[0], color(source.color));
-    for (const source of sources) this.drawDoubt(source);
+    for (const source of sources) this.drawDoubt(source, source === chosen);
     if (view.boat) this.drawBoat(view.boat, view.array, view.kind === "pair" && chosen?.sides[0]);
     for (const source of sources) this.drawSource(source);
     this.drawScale();
@@ -165,12 +165,12 @@ export class ChartMap {
   }
 
   /** Where a source has been, and the 95% region of each of its two solutions. */
-  drawDoubt(source) {
+  drawDoubt(source, chosen) {
     const { pen } = this;
     const own = color(source.color);
     pen.squares(places(source.mirror).map(this.pixel), 3, color("faint"), 0.4);
     source.sides.forEach((side, unlikely) => {
-      const style = unlikely ? { dash: [6, 5], width: 1.5 } : { fill: own, alpha: 0.16, width: 2 };
+      const style = unlikely ? { dash: [6, 5], width: 1.5 } : { fill: chosen && own, alpha: chosen ? 0.16 : 1, width: 2 };
       pen.path(places(side.region).map(this.pixel), { stroke: own, close: true, ...style });
     });
     pen.squares(places(source.track).map(this.pixel), 3.5, own, 0.8);

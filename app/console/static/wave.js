@@ -62,7 +62,7 @@ export class Waveform {
 
   draw() {
     const pen = new Pen(this.canvas);
-    if (!this.shown?.channels.length) return;
+    if (!this.shown?.channels.length) return pen.text("No sound", pen.width / 2, pen.height / 2, { align: "center" });
     const { from, to, channels, pick } = this.shown;
     const [bottom, faint] = [pen.height - BOTTOM, color("faint")];
     const lane = (bottom - TOP) / 2;
