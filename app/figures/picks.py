@@ -1,6 +1,7 @@
 """A figure to check picks by: their delays against time, and the audio that they came from."""
 
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -91,7 +92,10 @@ def _draw_delays(
     kept: NDArray[np.bool_],
     doubtful: NDArray[np.bool_],
 ) -> None:
-    look = {"markersize": 4 if time.size < 150 else 2, "rasterized": time.size > _MANY}
+    look: dict[str, Any] = {
+        "markersize": 4 if time.size < 150 else 2,
+        "rasterized": time.size > _MANY,
+    }
     names = list(dict.fromkeys(labels[kept].tolist()))
     for panel, values, title in zip(panels, 1e3 * delays.T, _TITLES, strict=True):
         if doubtful.any():

@@ -55,9 +55,7 @@ class Pair:
         self._pair = pair = scenario.pair
         self.depths = pair.depths[0].centre, pair.depths[1].centre
         ocean = scenario.ocean_at()
-        speeds = np.interp(
-            np.linspace(0, max(self.depths), 20), ocean.profile.depth, ocean.profile.speed
-        )
+        speeds = ocean.profile_at(0).at(np.linspace(0, max(self.depths), 20))
         self._speed = float(speeds.mean())
         self._bending = float(speeds.std()) / self._speed + 3e-4
         self.waves = 2 * float(roughness(pair.sea_state.centre)) / self._speed

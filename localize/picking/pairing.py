@@ -92,7 +92,7 @@ def _twin(rows: Floats, direct: int, echo: int, others: Floats, theirs: int, lev
         o = others[other]
         miss = o[TIME] - others[theirs, TIME] - e[TIME] + d[TIME]
         if o[LEVEL] < others[theirs, LEVEL] and abs(miss) < 1e-4 + 2 * (o[ERROR] + e[ERROR]):
-            return o[CLUTTER] < 2
+            return bool(o[CLUTTER] < 2)
     return False
 
 

@@ -75,6 +75,8 @@ class Picker:
         ]
         self._epoch: np.datetime64 | None = None
         self._clicks = 0.0
+        self._flushed = False
+        self._end = self._until = self._sounded = self._margin = 0.0
         self._restart(0.0)
 
     def feed(self, time: np.datetime64, samples: ArrayLike) -> list[Pick]:
@@ -86,7 +88,7 @@ class Picker:
             raise InputError(
                 f"the hydrophones are on channels {front} and {rear}, and the audio has {found}"
             )
-        time = np.datetime64(time, "ns")
+        time = time.astype("datetime64[ns]")
         if self._epoch is None:
             self._epoch = time
         seconds = float((time - self._epoch) / _SECOND)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
+from numpy.typing import NDArray
 
 from seaduct.acoustics import InputError
 from seaduct.acoustics.checks import Floats
@@ -202,7 +203,7 @@ def _around(samples: Baseband, middle: int, size: int) -> Baseband:
     return samples.take(np.arange(middle - size // 2, middle + size // 2), mode="wrap")
 
 
-def _finely(spectrum: Floats | tones.Complexes) -> tones.Complexes:
+def _finely(spectrum: NDArray[np.inexact]) -> tones.Complexes:
     """The inverse transform, interpolated `_FINE` times."""
     from scipy import fft
 

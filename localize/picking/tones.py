@@ -10,7 +10,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from seaduct.acoustics.checks import Floats
 from seaduct.acoustics.jit import hot, kernel
@@ -34,12 +34,12 @@ class Shape(NamedTuple):
     taper: float
 
 
-def spectrum(frequency: Floats, duration: ArrayLike, taper: ArrayLike) -> Floats:
+def spectrum(frequency: Floats, duration: Floats | float, taper: Floats | float) -> Floats:
     """The window's transform, scaled to a mean square of 1 along the last axis.
 
     A Tukey window is a box of length T − w convolved with half a cosine of length w = taper T / 2.
     """
-    edge = np.multiply(taper, duration) / 2
+    edge = taper * duration / 2
     rounding = np.sinc(frequency * edge - 0.5) + np.sinc(frequency * edge + 0.5)
     values = np.sinc(frequency * (duration - edge)) * rounding
     return np.asarray(values / np.sqrt(np.mean(values**2, axis=-1, keepdims=True)))
@@ -48,7 +48,7 @@ def spectrum(frequency: Floats, duration: ArrayLike, taper: ArrayLike) -> Floats
 @lru_cache(maxsize=32)
 def response(size: int, rate: float, duration: float, taper: float) -> tuple[Floats, Floats]:
     """A pulse's `spectrum` over `size` samples, and its autocorrelation from lag 0 to its end."""
-    values = spectrum(np.fft.fftfreq(size, 1 / rate), duration, taper)
+    values = spectrum(np.fft.fftfreq(size, 1 / rate).astype(float), duration, taper)
     return values, np.fft.ifft(values**2).real[: math.ceil(duration * rate) + 1].copy()
 
 
@@ -80,7 +80,7 @@ def steady(cells: Baseband, turn: complex, energy: float) -> bool:
     for part in parts:
         above = 0
         for other in parts:
-            above += other > part
+            above += int(other > part)
         if above < CELLS // 4:
             share += part
     return share < (0.56 + 0.6 / math.sqrt(energy)) * abs(total) ** 2
