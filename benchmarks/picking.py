@@ -71,7 +71,7 @@ def report(name, runs):
         return np.sqrt(np.average(scores[column] ** 2, weights=right))
 
     print(
-        f"{name:34} {count.sum():5} pulses, {right.sum() / count.sum():6.1%} found, "
+        f"{name:38} {count.sum():5} pulses, {right.sum() / count.sum():6.1%} found, "
         f"{scores.mispaired.sum()} mispaired, {scores['false'].sum()} false, "
         f"{scores.partial.sum()} partial, {1e3 * rms('rms'):.3f} ms RMS, "
         f"{rms('calibration'):.2f} of the stated error, "
@@ -121,7 +121,7 @@ def recorded(scale):
             truth = truth.dropna()
             start = truth.time.to_numpy()[0]
             truth["seconds"] = (truth.time - start).dt.total_seconds()
-            name = f"record {preset}, {count or 'no'} whales, {snr} dB"
+            name = f"record {preset}, {('pinger', 'a whale', 'two whales')[count]}, {snr} dB"
             report(name, [(pick(preset, log), truth, start)])
 
 

@@ -203,7 +203,8 @@ class Listener:
         if abs(time - train.last.time) < self._soonest and self._pinger:
             return -20.0
         if train.confirmed:
-            return -7.0 if self._pinger and not train.on_beat(time, self._reach) else 1.0
+            due = not self._pinger or train.on_beat(time, self._reach, self._interval)
+            return 1.0 if due else -7.0
         if abs(time - train.last.time) < 0.15:
             return -20.0
         return -1.0 if train.last.score > PLAUSIBLE or len(train.pulses) > 1 else -3.0

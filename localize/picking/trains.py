@@ -158,11 +158,12 @@ class Train:
         for drift, delay, variance in zip(self.drifts, pulse.delays, pulse.variances, strict=True):
             drift.add(pulse.time, delay, variance)
 
-    def on_beat(self, time: float, slack: float) -> bool:
-        """Whether `time` is within `slack` s of the last pulses' beat, if they keep one."""
-        if not self.regular(4, 0.005, math.inf):
+    def on_beat(self, time: float, slack: float, stated: float) -> bool:
+        """Whether `time` is within `slack` s of the last pulses' beat, if they keep one. Two
+        pulses show the `stated` beat, and any other takes four."""
+        beat = min((b.time - a.time for a, b in pairwise(list(self.pulses)[-4:])), default=0.0)
+        if abs(beat - stated) > 0.005 * stated and not self.regular(4, 0.005, math.inf):
             return True
-        beat = min(b.time - a.time for a, b in pairwise(list(self.pulses)[-4:]))
         beats = (time - self.last.time) / beat
         return abs(beats - round(beats)) < slack / max(beat, slack) + 0.003 * abs(beats)
 
