@@ -41,7 +41,7 @@ def plot_turn(study: PairPaper) -> Figure:
         ranges.plot(rows["bearing"], rows["range_error"], **look)
         bearings.plot(rows["bearing"], rows["bearing_error"], **look)
     bearings.plot(rows["bearing"], rows["equation_12"], "--", c="0.4", label="timing alone")
-    ranges.set(ylim=(0, 500), title="Range error (m)")
+    ranges.set(ylim=(0, None), title="Range error (m)")
     bearings.set(ylim=(0, None), title="Bearing error (°)")
     for axes in ranges, bearings:
         axes.set(xlim=(0, 90), xlabel="Bearing (°): endfire to broadside", xticks=range(0, 91, 15))

@@ -33,7 +33,7 @@ def _beside(study: PairPaper) -> "pd.DataFrame":
     for (method, pings), part in table.set_index("station").groupby(["method", "pings"]):
         for kind in "stated", "actual":
             pairs = zip(part[f"range_{kind}"], part[f"depth_{kind}"], strict=True)
-            rows[f"{method} {pings} {kind}"] = [f"{a:,.0f} / {b:,.0f}" for a, b in pairs]
+            rows[f"{method} {pings} {kind}"] = [f"{a:,.0f}\xa0/\xa0{b:,.0f}" for a, b in pairs]
         rows[f"{method} {pings} held"] = part["range_held"]
     return rows.reset_index()
 

@@ -66,7 +66,7 @@ class PairPaper:
     `stations` has a row for each station, method and number of pings, and `averaging` is the part
     of it at one station for more numbers. `turn` is the stated errors against bearing, `limits` is
     where an echo can be picked, and `dives` has a row of scores for each dive. `example` is the
-    first dive's picks and truth, with its `followed` and `lone` fixes.
+    `picks` of the dive with the median depth error, with its `followed` and `lone` fixes.
     """
 
     stations: "pd.DataFrame"
@@ -108,7 +108,8 @@ def pair_paper(
                 block = runner.map(f"{name} {pings}", work, samples, 50, f"stations at {name}")
                 rows += [_scores(name, pings, method, block[method]) for method in METHODS]
         scores = runner.map("dives", partial(score_dives, scenario, seed), dives, 5, "dives")
-    table, dive = pd.DataFrame(rows), simulate_dive(scenario, seed)
+    typical = int(np.argsort(scores["followed_depth_error"])[dives // 2])
+    table, dive = pd.DataFrame(rows), simulate_dive(scenario, seed, typical)
     followed, lone = located(scenario, dive)
     return PairPaper(
         table[table["pings"].isin([PINGS[0], PINGS[-1]])].reset_index(drop=True),
