@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from seaduct.acoustics import InputError
+from seaduct.acoustics.checks import Floats
 from seaduct.localize.picking import impulses
 from seaduct.localize.picking.arrivals import CHANNELS, ERROR, TIME, Anchor, Survey, Timing
 from seaduct.localize.picking.bands import Band, Baseband, Frames
@@ -33,6 +34,7 @@ class Clicks:
         self._cell = max(round(WINDOWS[0] / 2 * self.band.rate), 1)
         self._cells = [max(round(span * self.band.rate / self._cell), 2) for span in WINDOWS]
         self._factor = settings.factor
+        self._colour, self._limits = self.band.colour, self._new_limits()
         self._done = 0
 
     def extend(self, spectrum: Baseband) -> None:
@@ -41,8 +43,6 @@ class Clicks:
 
     def anchors(self, until: float) -> list[Anchor]:
         """Peaks of either energy filter that have nothing louder within `LATER_PULSES`."""
-        from scipy.special import gammainccinv
-
         cell, (short, long) = self._cell, self._cells
         half = round(LATER_PULSES * self.band.rate / cell)
         pad, first, last = half + long, self._done, int(until * self.band.rate / cell)
@@ -50,10 +50,9 @@ class Clicks:
             return []
         self._done = last
         start, count = (first - pad) * cell, (last - first + 2 * pad) * cell
-        colour = self.band.colour
-        filled = (colour.mean(axis=1) ** 2 / ((colour**2).mean(axis=1) + 1e-300)).min()
-        freedom = np.array(self._cells) * cell * filled + 0.5  # of the noise's energy in a window
-        limits = self._factor * gammainccinv(freedom, _FALSE_CHANCE) / freedom
+        if self._colour is not self.band.colour:
+            self._colour, self._limits = self.band.colour, self._new_limits()
+        limits = self._limits
         heard = self.band.heard(start, count)
         return [
             Anchor((start + at) / self.band.rate, channel, strength)
@@ -61,6 +60,16 @@ class Clicks:
             for at, strength in impulses.loudest(audio, *heard, cell, short, long, limits, half)
             if pad * cell <= at < count - pad * cell
         ]
+
+    def _new_limits(self) -> Floats:
+        """The mean power that noise seldom passes in each window. Its energy there has a gamma
+        distribution, whose shape is the number of independent samples."""
+        from scipy.special import gammainccinv
+
+        colour = self.band.colour
+        filled = (colour.mean(axis=1) ** 2 / ((colour**2).mean(axis=1) + 1e-300)).min()
+        freedom = np.array(self._cells) * self._cell * filled + 0.5
+        return np.asarray(self._factor * gammainccinv(freedom, _FALSE_CHANCE) / freedom)
 
     def survey(self, anchor: Anchor, reach: float) -> Survey:
         """The peaks of the correlation with the anchor's waveform."""

@@ -15,6 +15,7 @@ _STRETCHES = 1.03 ** np.arange(-17, 18)
 _OFFSETS = np.linspace(-0.6, 0.6, 49)  # cycles a pulse
 _LEFT_OVER = 0.04  # of a tidy pulse's energy
 _RULED_OUT = 40.0  # the evidence by which a shape may trail the best, and still be tried
+_FAINT = 80.0  # a fainter sound isn't worth fitting as two pulses
 _SURE = 300.0  # no pulse counts for more energy than this
 
 
@@ -49,7 +50,7 @@ class Shapes:
         known = abs(self._frequency_heard - frequency) * self._duration < 1.1
         belief = self._prior + (self._evidence if known else 0)
         usual = self._shape(belief)
-        evidence, offsets, weights = np.zeros_like(belief), [], []
+        evidence, offsets, weights, loudest = np.zeros_like(belief), [], [], 0.0
         tried = belief > belief.max() - _RULED_OUT
         responses = self._responses[tried]
         box, middle = (np.abs(self._seconds) < part * self._duration for part in (0.55, 0.4))
@@ -61,6 +62,7 @@ class Shapes:
             energy[tried] = power_of(fft.ifft(spectrum * responses)[:, middle]).max(axis=1)
             energy[~tried] = energy[tried].min()
             best = float(energy[(energy + belief).argmax()])
+            loudest = max(loudest, best)
             if (best < 16 and place) or not self._tidy(piece, best):
                 continue
             if best > energy[belief.argmax()] + 8:  # another shape, unless it is two of the usual
@@ -73,6 +75,8 @@ class Shapes:
         if offsets:
             mean = float(np.average(offsets, weights=weights))
             shape = self._shape(belief + evidence)._replace(offset=mean)
+        elif loudest < _FAINT:
+            shape = usual
         else:
             shape = self._overlapped(pieces, usual, self._frequency_heard - frequency, tried.all())
             evidence += 12 * ((self._durations == shape.duration) & (self._tapers == shape.taper))
