@@ -22,7 +22,7 @@ Counts = NDArray[np.int64]
 
 _LEFT_OUT = 1e-3  # of the power at the nearest range
 _PHASE_ERROR = 0.01  # radians at the farthest range
-_LOSS_STEPS = 0.01, 0.06, 0.18, 0.38, 0.65, 1.0
+_LOSS_STEPS = 0.0, 0.01, 0.06, 0.18, 0.38, 0.65, 1.0
 _NOWHERE = np.empty(0)
 
 
@@ -74,8 +74,15 @@ def _settle(
     return shape
 
 
-def _base(water: Column) -> Complexes:
-    return np.asarray((water.omega[:, None] / water.base_speed) ** 2)
+def _base(water: Column, loss: float = 1.0) -> Complexes:
+    speed = complex(water.base_speed.real, loss * water.base_speed.imag)
+    return np.asarray((water.omega[:, None] / speed) ** 2)
+
+
+def _decay(squared: Complexes, near: Complexes) -> Complexes:
+    """The root of γ² that is on the side of `near`."""
+    gamma = np.sqrt(squared)
+    return np.where((gamma * near.conj()).real < 0, -gamma, gamma)
 
 
 def solve(water: Column, near: float, far: float) -> Roots:
@@ -104,12 +111,14 @@ def solve(water: Column, near: float, far: float) -> Roots:
         gamma[f] = own[-1] if own.size else water.omega[f] * math.sqrt(table.top)
         gamma[f, : own.size] = own
     if lossless.any():
-        rate, before = np.zeros_like(gamma), 0.0
-        _settle(water, count * lossless, gamma, stops(_NOWHERE), far, 0.0)
+        squared, rate, before = gamma**2 + _base(water, 0.0), np.zeros_like(gamma), -1.0
+        moved = gamma
         for loss in _LOSS_STEPS:
-            moved = gamma + rate * (loss - before)
+            moved = _decay(squared + rate * (loss - before) - _base(water, loss), moved)
             _settle(water, count * lossless, moved, stops(_NOWHERE), far, loss)
-            gamma, rate, before = moved, (moved - gamma) / (loss - before), loss
+            new = moved**2 + _base(water, loss)
+            squared, rate, before = new, (new - squared) / (loss - before), loss
+        gamma[lossless] = moved[lossless]
     return Roots(count, gamma, base)
 
 
@@ -123,8 +132,7 @@ def follow(
     """
     base = _base(water)
     squared = roots.gamma**2 + roots.base if wavenumber is None else wavenumber**2
-    gamma = np.sqrt(squared - base)
-    gamma[(gamma * roots.gamma.conj()).real < 0] *= -1
+    gamma = _decay(squared - base, roots.gamma)
     shape = _settle(water, roots.count, gamma, stops(depth), far, 1.0)
     for lag in 1, 2:
         twins = np.abs(gamma[:, lag:] - gamma[:, :-lag]) < 1e-7 * np.abs(gamma[:, lag:])

@@ -10,7 +10,16 @@ from seaduct.acoustics.checks import Complexes, Floats
 from seaduct.acoustics.waveguide.column import BOTTOM, Column, column
 from seaduct.generate.noise import surface_coherence
 from seaduct.localize.matched.paths import Paths
-from seaduct.localize.matched.unknowns import BOW, DEPTH, LIMIT, OFFSET, RANGE, TILT, Unknowns
+from seaduct.localize.matched.unknowns import (
+    BOW,
+    DEEPER,
+    DEPTH,
+    LIMIT,
+    OFFSET,
+    RANGE,
+    TILT,
+    Unknowns,
+)
 from seaduct.scenarios import Scenario
 
 Indices = NDArray[np.intp]
@@ -42,7 +51,11 @@ class Site:
         self.bottom = scenario.path(self._centre).receiver_bottom_depth
         self.paths = Paths(scenario, fixed)
         wavelength = 1500 / frequency[0]
-        self.unknowns = Unknowns(scenario, self.paths.ratio, max(self.bottom, 2 * wavelength))
+        # Where the bottom is stated from the source, the array's own depends on the range.
+        floor, deeper = scenario.floor, self.paths.bottom - self.bottom
+        moves = floor.stated and not floor.from_receiver and np.ptp(deeper) > 1e-6
+        nearest = max(self.bottom, 2 * wavelength)
+        self.unknowns = Unknowns(scenario, self.paths.ratio, nearest, deeper if moves else None)
         self.near, self.far = self.unknowns.value(RANGE, np.array([-LIMIT, LIMIT])).tolist()
 
     @cached_property
@@ -58,6 +71,7 @@ class Site:
     def column(self, values: Floats, band: Indices, deeper: float = 0.0) -> Column:
         """The ocean of these values of the unknowns, at some frequencies; `deeper` in metres."""
         named = self._named(values)
+        deeper += named.pop(DEEPER, 0.0)
         ocean = self.scenario.ocean_at(named)
         profile = ocean.profile
         if self.scenario.chart and (

@@ -12,6 +12,7 @@ from seaduct.scenarios import Distribution, LogUniform, Scenario
 RANGE, DEPTH, TILT, BOW, OFFSET = range(5)
 OCEAN = slice(5, None)
 LIMIT = 4.5  # of |z|
+DEEPER = "deeper"
 
 _GEOMETRY = "source.range", "source.depth", "array.tilt", "array.bow", "array.depth_offset"
 # A replica's ocean is level, so these only widen the intervals.
@@ -38,9 +39,12 @@ class Unknowns:
     """Turns scores into values and back. The first value is the flat range.
 
     `ratio` holds draws of range / flat_range, and `nearest` (m) is where replicas start to hold.
+    `deeper` holds draws of a last unknown, `DEEPER`: metres added to the bottom at the array.
     """
 
-    def __init__(self, scenario: Scenario, ratio: Floats, nearest: float) -> None:
+    def __init__(
+        self, scenario: Scenario, ratio: Floats, nearest: float, deeper: Floats | None
+    ) -> None:
         from scipy.special import ndtr
 
         self.keys = searched_keys(scenario)
@@ -51,6 +55,9 @@ class Unknowns:
                 f"beyond {nearest:g} m here"
             )
         self._table = np.array([scenario.numbers[key].quantile(share) for key in self.keys])
+        if deeper is not None:
+            self.keys.append(DEEPER)
+            self._table = np.vstack((self._table, np.quantile(deeper, share)))
         below = float(prior.cdf(nearest))
         stretch = np.quantile(-np.log(ratio), share)
         stretch += _SCORES * min(_MARGIN, 0.1 * prior.sd / prior.centre)

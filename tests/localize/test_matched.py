@@ -143,6 +143,16 @@ def test_it_searches_depths_bow_and_a_sediment():
         np.testing.assert_allclose(found[name], drawn[name], atol=0.5)
 
 
+@pytest.mark.parametrize("start", ["source", "receiver"])
+def test_range_allows_for_a_known_slope(start):
+    changes = {"ocean.bottom": [[0, 100], [5000, 108]], "ocean.range_from": start}
+    scenario = load("savex", LEVEL | changes)
+    drawn = dataset_job(scenario, 3, 1).work(0, 3)
+    found = Matcher(scenario).estimate(drawn["pressure"])
+    assert abs(drawn["flat_range"] / drawn["range"] - 1).max() > 0.04
+    np.testing.assert_allclose(found["range"], drawn["range"], rtol=0.01)
+
+
 def test_mvdr_finds_the_source_in_a_covariance():
     drawn = simulated(3, signal__snapshots=20, signal__snr=0)
     found = Matcher(load("savex", LEVEL), method="mvdr").estimate(drawn["pressure"])
