@@ -165,7 +165,9 @@ class ArraySamples:
             part = variable.isel(sample=rows, missing_dims="ignore").compute()
         except ValueError as error:  # a chunk that fails its checksum
             raise InputError(f"{self.name} is damaged: {error}") from None
-        return np.asarray(part.set_dims(dict(zip(dims, shape, strict=True))).values)
+        absent = [at for at, dim in enumerate(dims) if dim not in part.dims]
+        values = part.transpose(*dims, missing_dims="ignore").values
+        return np.broadcast_to(np.expand_dims(values, absent), shape)
 
 
 def _text(values: NDArray[Any]) -> NDArray[np.str_]:

@@ -12,7 +12,7 @@ from seaduct.acoustics.checks import Floats
 from seaduct.generate import Block, Job, dataset_job, open_samples
 from seaduct.generate.samples import DIMS
 from seaduct.learn import Model, estimate_range, load_model
-from seaduct.localize import Matcher
+from seaduct.localize.matched.matcher import Matcher, effort_for
 from seaduct.localize.matched.processors import Processor
 from seaduct.scenarios import Scenario
 from seaduct.scenarios.readers.text import FilePath
@@ -28,6 +28,7 @@ Method = Callable[["xarray.Dataset"], Any]
 QUANTITIES = "range", "flat_range", "source_depth", "tilt"
 _BANDED = "range", "source_depth", "tilt", "snr"
 _BLOCK = 40
+_MANY = 1000  # matched field is checked at the effort that it gives a large dataset
 # A model may have been trained on any seed that `generate` is usually given, but not on these.
 _UNSEEN_SEEDS = 2**63
 
@@ -43,7 +44,11 @@ class _MatchedField:
         samples = open_samples(data)
         if (key := np.append(samples.frequency, samples.depth).tobytes()) not in self._matchers:
             self._matchers[key] = Matcher(
-                self.assumed, samples.frequency, samples.depth, method=self.method
+                self.assumed,
+                samples.frequency,
+                samples.depth,
+                method=self.method,
+                effort=effort_for(_MANY),
             )
         moorings = samples.mooring(list(self.assumed.moorings))
         return self._matchers[key].estimate(data["pressure"].values, moorings)
@@ -64,7 +69,7 @@ class ArrayTrials:
         models: Sequence[FilePath | Model],
     ) -> None:
         self.methods: dict[str, Method] = {}
-        identity = {}
+        identity: dict[str, str] = {}
         for model in map(load_model, models):
             name = model.path.stem if model.path else model.method
             name += f" {len(identity) + 1}" * (name in identity)

@@ -9,6 +9,7 @@ import numpy as np
 from seaduct.acoustics.checks import Floats
 from seaduct.generate import Block
 from seaduct.generate.pair import simulate_pair
+from seaduct.localize.columns import Columns
 from seaduct.localize.pair import picks
 from seaduct.localize.pair.fixes import QUANTITIES
 from seaduct.localize.pair.locate import METHODS, Method, find_method
@@ -75,7 +76,7 @@ def _trials(
     model = Model(assumed)
     pings = model.pair.pings
     simulated = simulate_pair(drawn, seed, start * pings, count * pings)
-    heard = picks.read(model, picks.Columns(simulated))
+    heard = picks.read(model, Columns(simulated))
     stations = picks.stations(heard, simulated["station"])[1] if pings > 1 else None
     middle = [(pings - 1) // 2, pings // 2]
     truth = np.column_stack(

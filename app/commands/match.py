@@ -25,7 +25,7 @@ def register(app: App) -> None:
         surface: Path | None = None,
         sample: int = 0,
         plot: Path | None = None,
-        effort: float = 1.0,
+        effort: float | None = None,
         seed: int = 0,
         overrides: Settings = None,
         workers: int | None = None,
@@ -55,7 +55,8 @@ def register(app: App) -> None:
         plot
             A figure of estimate against truth to write, where the dataset has labels.
         effort
-            Scales how many oceans are tried for a sample whose peak is in doubt.
+            Scales how many oceans are tried for a sample whose peak is in doubt. By default 1,
+            falling to 0.125 for datasets of 64 samples or more.
         seed
             Picks those oceans.
         workers
@@ -71,7 +72,8 @@ def register(app: App) -> None:
         from seaduct.scenarios.transect import opened
 
         loaded, _, files = opened(scenario, overrides)
-        samples, inputs = open_samples(dataset), [*files, dataset, out]
+        samples = open_samples(dataset)
+        inputs: list[str | Path] = [*files, dataset, out]
         check_output(out, files)
         for figure in filter(None, (surface, plot)):
             check_figure_path(figure, inputs)

@@ -10,7 +10,7 @@ from seaduct.acoustics.checks import Floats, number
 from seaduct.generate import ArraySamples, open_samples
 from seaduct.generate.folder import Location
 from seaduct.localize.matched.match import unusable
-from seaduct.localize.matched.matcher import LEAST_ELEMENTS, Matcher
+from seaduct.localize.matched.matcher import LEAST_ELEMENTS, Matcher, effort_for
 from seaduct.localize.matched.modes import follow, solve
 from seaduct.localize.matched.posterior import summarise
 from seaduct.localize.matched.processors import Processor
@@ -22,8 +22,7 @@ from seaduct.scenarios import Overrides, ScenarioLike, load
 if TYPE_CHECKING:
     import xarray
 
-_MOST = 2000, 300  # ranges and depths
-_LEAST = 300, 24
+_RANGES, _DEPTHS = (300, 2000), (24, 300)  # the fewest and the most
 _PEAKS = 5
 
 
@@ -35,7 +34,7 @@ def ambiguity(
     method: str = "bartlett",
     loading: float = 1.0,
     array: str | None = None,
-    effort: float = 1.0,
+    effort: float | None = None,
     seed: int = 0,
     overrides: Overrides = None,
 ) -> "xarray.DataArray":
@@ -55,7 +54,7 @@ def ambiguity(
         samples.depth,
         method=method,
         loading=loading,
-        effort=effort,
+        effort=effort_for(samples.size) if effort is None else effort,
         seed=seed,
     )
     mooring = int(samples.mooring(list(loaded.moorings), array)[sample])
@@ -65,17 +64,9 @@ def ambiguity(
     result, grid = found[0], matcher.search(mooring).first
     values, _, _, status = summarise(result)
     finer = 2 * result.site.frequency[-1] / result.site.frequency[grid.band[-1]]
-    depths = result.site.unknowns.value(DEPTH, np.array([-3.5, 3.5]))
-    ranges, depths = (
-        np.union1d(np.linspace(*ends[[0, -1]], np.clip(math.ceil(finer * count), *limits)), best)
-        for ends, count, limits, best in zip(
-            (grid.range, depths),
-            (grid.range.size, grid.depth.size),
-            zip(_LEAST, _MOST, strict=True),
-            result.fits[0].values[[RANGE, DEPTH]],
-            strict=True,
-        )
-    )
+    best, ends = result.fits[0].values, result.site.unknowns.value(DEPTH, np.array([-3.5, 3.5]))
+    ranges = _axis(grid.range, finer * grid.range.size, _RANGES, best[RANGE])
+    depths = _axis(ends, finer * grid.depth.size, _DEPTHS, best[DEPTH])
     places = result.site.leaders(np.array([fit.values for fit in result.fits]))[1:_PEAKS]
     return xarray.DataArray(
         _surface(result, matcher.processor, ranges, depths),
@@ -95,6 +86,11 @@ def ambiguity(
     )
 
 
+def _axis(span: Floats, count: float, limits: tuple[int, int], peak: float) -> Floats:
+    points = min(max(math.ceil(count), limits[0]), limits[1])
+    return np.union1d(np.linspace(span[0], span[-1], points), [peak])
+
+
 def _surface(result: Result, processor: Processor, ranges: Floats, depths: Floats) -> Floats:
     site, heard, values = result.site, result.heard, result.fits[0].values
     water = site.column(values, np.arange(site.frequency.size))
@@ -102,8 +98,8 @@ def _surface(result: Result, processor: Processor, ranges: Floats, depths: Float
     wanted = np.append(depths, elements).clip(0, bottom_of(water))
     roots, shape = follow(water, solve(water, site.near, site.far), wanted, site.far)
     total, sounding = np.zeros((depths.size, ranges.size)), np.flatnonzero(heard.power.any(axis=1))
-    for f in sounding[roots.count[sounding] > 0]:
-        k, modes = roots.wavenumber[f, : roots.count[f]], shape[f, :, : roots.count[f]]
+    for f in sounding[roots.found[sounding] > 0]:
+        k, modes = roots.wavenumber[f, : roots.found[f]], shape[f, :, : roots.found[f]]
         waves = np.exp(-1j * np.outer(ranges, k - 1j * k.imag.max())) / np.sqrt(k)
         at_array = modes[depths.size :].T * np.exp(-1j * np.outer(k, offset))
         for z in range(depths.size):

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from seaduct.generate import ArraySamples, Batch, Block, map_blocks, open_samples
 from seaduct.generate.folder import Location
 from seaduct.generate.progress import reporting
-from seaduct.localize.matched.matcher import Matcher
+from seaduct.localize.matched.matcher import Matcher, effort_for
 from seaduct.localize.matched.posterior import OK
 from seaduct.localize.matched.site import Indices
 from seaduct.scenarios import Overrides, ScenarioLike
@@ -41,7 +41,7 @@ def match(
     loading: float = 1.0,
     array: str | None = None,
     guess: bool = False,
-    effort: float = 1.0,
+    effort: float | None = None,
     seed: int = 0,
     overrides: Overrides = None,
     workers: int | None = None,
@@ -53,7 +53,7 @@ def match(
     bearings. `source_depth`, `tilt` and every other uncertain key follow, each with a 95% interval.
     `power` is the processor's mean output there. `array` names the mooring where the dataset
     doesn't. A sample with no signal or no match is empty, unless `guess` keeps its best peak.
-    `Matcher` describes the other options.
+    `effort` is by default `effort_for` the dataset's size. `Matcher` describes the other options.
     """
     import pandas as pd
 
@@ -62,6 +62,7 @@ def match(
     inputs = [*files, samples.path]
     if out is not None:
         check_output(out, inputs)
+    effort = effort_for(samples.size) if effort is None else effort
     options: dict[str, Any] = {"method": method, "loading": loading, "effort": effort, "seed": seed}
     matcher = Matcher(loaded, samples.frequency, samples.depth, **options)
     moorings, time = samples.mooring(list(loaded.moorings), array), samples.time

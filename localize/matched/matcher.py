@@ -21,8 +21,14 @@ from seaduct.scenarios import ScenarioLike, label, load
 
 LEAST_ELEMENTS = 3
 
+_MISMATCH = 4.0  # dispersion
 _ENDS = "", "_low", "_high"
 _ALWAYS = 12  # columns: those of range, flat_range, source_depth and tilt
+
+
+def effort_for(samples: int) -> float:
+    """The usual effort: 1 for up to eight samples, falling to an eighth for 64 or more."""
+    return min(max(8 / samples, 1 / 8), 1.0)
 
 
 class Matcher:
@@ -117,7 +123,13 @@ class Matcher:
         result = self._repaired(self.search(mooring), result, spectra)
         judged, narrow = result.quality, self.layout.frequency.size < BROAD
         doubtful = judged.surprise > 0 and not self.search(mooring).certain(judged)
-        if self._graded and narrow and doubtful and not judged.clean:
+        if (
+            self._graded
+            and narrow
+            and doubtful
+            and not judged.clean
+            and judged.dispersion > _MISMATCH
+        ):
             search = self.search(mooring, free=True)
             other = self._repaired(search, next(search.run([result.heard])), spectra)
             gain = result.fits[0].cost(judged.dispersion) - other.fits[0].cost(judged.dispersion)

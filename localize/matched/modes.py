@@ -29,7 +29,7 @@ _NOWHERE = np.empty(0)
 class Roots(NamedTuple):
     """Each mode's decay rate γ in the half-space, as (frequency, mode). The rest is padding."""
 
-    count: Counts
+    found: Counts  # how many each frequency has
     gamma: Complexes
     base: Complexes  # ω²/c² in the half-space, as (frequency, 1)
 
@@ -133,9 +133,9 @@ def follow(
     base = _base(water)
     squared = roots.gamma**2 + roots.base if wavenumber is None else wavenumber**2
     gamma = _decay(squared - base, roots.gamma)
-    shape = _settle(water, roots.count, gamma, stops(depth), far, 1.0)
+    shape = _settle(water, roots.found, gamma, stops(depth), far, 1.0)
     for lag in 1, 2:
         twins = np.abs(gamma[:, lag:] - gamma[:, :-lag]) < 1e-7 * np.abs(gamma[:, lag:])
         frequency, mode = np.nonzero(twins)
         shape[frequency, :, mode + lag] = 0
-    return Roots(roots.count, gamma, base), shape
+    return Roots(roots.found, gamma, base), shape

@@ -65,5 +65,6 @@ def _drawn(scenario: Scenario, fixed: dict[str, float]) -> list[tuple[float, ...
             flat, bottom = path.flat_range, path.receiver_bottom_depth
             squares = (path.bottom.at(distance * shares) / bottom - 1) ** 2
             slope = float(path.bottom.at(distance - _FOOT * bottom) / bottom - 1) / _FOOT
+            bottom -= values["ocean.bottom_offset"] - scenario.ocean.bottom_offset.centre
             rows.append((flat, distance / flat, squares.mean(), squares[0], slope**2, bottom))
     return rows

@@ -15,7 +15,7 @@ from seaduct.localize.matched.modes import Roots, follow
 from seaduct.localize.matched.paths import Spread
 from seaduct.localize.matched.search import BROAD, Result
 from seaduct.localize.matched.site import Site, bottom_of
-from seaduct.localize.matched.unknowns import RANGE, TILT
+from seaduct.localize.matched.unknowns import DEEPER, RANGE, TILT
 
 OK = "ok"
 AMBIGUOUS = "ambiguous"
@@ -62,7 +62,7 @@ def depth_exponent(site: Site, fit: Fit) -> float:
     −D cov(k, ∂k/∂D) / var(k) over the modes, weighed by their power.
     """
     modes, some = fit.modes, slice(None, None, max(fit.modes.band.size // 6, 1))
-    roots = Roots(*(np.ascontiguousarray(part[some]) for part in modes.roots))
+    roots = Roots._make(np.ascontiguousarray(part[some]) for part in modes.roots)
     water = site.column(modes.values, modes.band[some], 1e-4 * modes.bottom)
     k, power = modes.k[some].real, fit.replica.power[some]
     rate = follow(water, roots, np.empty(0), site.far)[0].wavenumber.real - k
@@ -70,6 +70,21 @@ def depth_exponent(site: Site, fit: Fit) -> float:
     k = k - (power * k).sum(axis=1, keepdims=True)
     slope = (power * k * rate).sum() / ((power * k * k).sum() + 1e-300)
     return float(np.clip(-slope * modes.bottom / (bottom_of(water) - modes.bottom), 0.1, 4))
+
+
+def _on_the_slope(site: Site, fit: Fit) -> float:
+    """The flat range where a stated bottom's depth at the array gives the pattern that was found.
+
+    A fit pins down flat_range / Dᵖ far better than either, and the bottom ties D to the range.
+    """
+    flat = found = float(fit.values[RANGE])
+    if not (site.scenario.floor.stated and site.scenario.floor.stated.drawn):
+        exponent, bottom = depth_exponent(site, fit), site.bottom + fit.values[-1]
+        for _ in range(8):
+            flat = (
+                found * (np.interp(flat, site.paths.flat, site.paths.bottom) / bottom) ** exponent
+            )
+    return flat
 
 
 def _missed(site: Site, spread: Spread, values: Floats) -> Floats:
@@ -87,6 +102,8 @@ def summarise(result: Result) -> Summary:
     """Sum up a sample's peaks."""
     site, fits, dispersion = result.site, result.fits, result.quality.dispersion
     unknowns, z = site.unknowns, np.array([fit.z for fit in fits])
+    if unknowns.keys[-1] == DEEPER:
+        z[:, RANGE] = [unknowns.score(RANGE, _on_the_slope(site, fit)) for fit in fits]
     values, stretch = np.array([unknowns.at(one) for one in z]).transpose(1, 0, 2)
     covariance = np.array([fit.covariance(dispersion) for fit in fits])
     cost = np.array([fit.cost(dispersion) for fit in fits])

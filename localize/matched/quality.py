@@ -108,7 +108,7 @@ def quality(fit: Fit, heard: Heard, site: Site, tried: float) -> Quality:
     `tried` is how many replicas the search's scans may try.
     """
     field, vectors, count = fit.replica.field, heard.vectors[fit.modes.band], int(heard.live.sum())
-    used = vectors.any(axis=(1, 2)) & field.any(axis=1)
+    used = np.asarray(vectors.any(axis=(1, 2)) & field.any(axis=1))
     if not used.any():
         return Quality(0.0, 0.0, 0.0, 1.0, True, None)
     residual = vectors[:, 0] - field * (field.conj() * vectors[:, 0]).sum(axis=1, keepdims=True)

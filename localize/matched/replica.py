@@ -146,7 +146,7 @@ def replica(site: Site, modes: Expansion, values: Floats, slopes: Floats) -> Rep
     """The replica at `values`, from modes about nearby ones. `slopes` is `Site.array_slopes`."""
     depth, offset = site.array(values[TILT : OFFSET + 1], modes.bottom)
     move = np.append(values[DEPTH], depth) - modes.depth
-    arrays = modes.roots.count, modes.k, modes.shapes, modes.rates, modes.local
+    arrays = modes.roots.found, modes.k, modes.shapes, modes.rates, modes.local
     ranges = np.maximum(values[RANGE] + offset, 1.0)
     rows, power = _sum(*arrays, (values - modes.values)[OCEAN], move, ranges, slopes)
     return Replica(rows[0], rows[1:], power, offset)

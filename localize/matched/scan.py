@@ -64,8 +64,8 @@ class Grid(NamedTuple):
     @property
     def work(self) -> float:
         """About how many complex products one sample's scan takes."""
-        each = len(self.shapes) + len(self.elements) * self.roots.count.mean()
-        length = min(self.offset.shape[1], self.roots.count.max() + 16)
+        each = len(self.shapes) + len(self.elements) * self.roots.found.mean()
+        length = min(self.offset.shape[1], self.roots.found.max() + 16)
         return float(self.range.size * self.depth.size * self.band.size * each * length)
 
     def around(self, values: Floats) -> "Grid":
@@ -119,7 +119,7 @@ def grid(site: Site, values: Floats, band: Indices, phases: Floats) -> Grid:
     steps = _STEP / np.maximum(turning, 1e-9)
     axes = [_axis(site, at, step, phases[at]) for at, step in zip(SHAPE, steps, strict=True)]
     places, tried = along.size * depth.size, math.prod(map(len, axes))
-    work = places * band.size * upright.size * (tried + roots.count.mean())
+    work = places * band.size * upright.size * (tried + roots.found.mean())
     if places > MAX_PLACES or tried > MAX_SHAPES or work > MAX_WORK:
         raise UnsupportedError(
             f"a scan of {along.size:,} ranges, {depth.size:,} depths and {tried:,} shapes of the "
@@ -216,7 +216,7 @@ def _sweep(
                 store(which, cell, winner)
 
 
-def _padded(values: Complexes, *axes: int) -> Singles:
+def _padded(values: Complexes | Singles, *axes: int) -> Singles:
     """In single precision, with zeros that make these axes multiples of `_GROUP`."""
     shape = [size + -size % _GROUP * (axis in axes) for axis, size in enumerate(values.shape)]
     result = np.zeros(shape, np.complex64)
@@ -242,12 +242,12 @@ def scan(grid: Grid, samples: Sequence[Heard], most: int) -> list[list[Peak]]:
         steering = np.exp(-1j * grid.wavenumber[:, None, None] * lean)
         steered = data[:, :, None] * _padded(steering)[:, None, :, None]
         steered = steered.reshape(grid.band.size, -1, steered.shape[-1])
-        modes = modes[:, live, : grid.roots.count.max(initial=1)]
+        modes = modes[:, live, : grid.roots.found.max(initial=1)]
         if modes.shape[2] < modes.shape[1]:  # the modes span fewer dimensions than the elements
             basis, modes = np.linalg.qr(modes)
             steered = steered @ basis
         arrays = _padded(modes, 1), ranges, _padded(steered, 1, 2), shapes
-        _sweep(grid.roots.count, k, source, *arrays, rank, best, which)
+        _sweep(grid.roots.found, k, source, *arrays, rank, best, which)
 
     found = []
     for surface, winners in zip(best[..., : grid.range.size], which, strict=True):

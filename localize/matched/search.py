@@ -61,7 +61,7 @@ class Search:
         self.low = _thinned(max(math.ceil(count / 2), min(count, 3)), _SCAN_BINS)
         self.grid = lru_cache(16)(self._grid)
         self.first = self.grid(0, False)
-        if not self.first.roots.count.any():
+        if not self.first.roots.found.any():
             raise UnsupportedError(
                 f"no mode travels in the central ocean at {site.frequency[self.low[-1]]:g} Hz or "
                 "below; raise signal.frequencies, or check ocean.seabed.speed"
@@ -75,7 +75,7 @@ class Search:
         if not self.mild:
             wanted = max(wanted, 16 if count >= BROAD else _MOST_OCEANS / self.low.size)
         affordable = min(_SCAN_WORK / self.first.work, _MOST_OCEANS)
-        self.oceans = max(round(min(wanted, affordable) * effort), 1)
+        self.oceans = max(round(min(wanted * max(effort, 1), affordable * effort)), 1)
         axes = self.first.range, self.first.depth, self.first.shapes
         self.tried = self.oceans * math.prod(map(len, axes)) * (count / self.low.size) ** 3
         rng = np.random.default_rng([seed, 0])

@@ -234,8 +234,8 @@ def test_a_cruise_from_another_solver(shared):
 @pytest.mark.parametrize(
     ("site", "effort", "distance", "depth", "left_out"),
     [
-        ("north_elba_1993", 0.4, (5600, 280), (80, 8), "66.72"),
-        ("asiaex_2001", 0.1, (1720, 51.6), (48.5, 3), "84.5"),
+        ("north_elba_1993", 0.5, (5600, 280), (80, 8), "66.72"),
+        ("asiaex_2001", 0.05, (1720, 51.6), (48.5, 3), "84.5"),
     ],
 )
 def test_sources_measured_at_sea(shared, site, effort, distance, depth, left_out):
