@@ -13,7 +13,7 @@ _LINGER = 20.0  # s for which a passing fault stays on the page
 
 def reason(error: BaseException) -> str:
     """An error in a few words."""
-    if isinstance(error, OSError) and error.errno in errno.errorcode:
+    if isinstance(error, OSError) and error.errno and error.errno in errno.errorcode:
         return os.strerror(error.errno)
     return getattr(error, "strerror", None) or str(error) or type(error).__name__
 
