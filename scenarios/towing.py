@@ -114,7 +114,8 @@ class Tow:
         steps = Plane(*places[:-1].T).place(*places[1:].T)
 
         lead, ahead = np.full((2, len(times)), complex(np.nan, np.nan))
-        doubt, waiting = np.full(len(times), np.nan), []
+        doubt = np.full(len(times), np.nan)
+        waiting: list[int] = []
         for row, place, step in zip(
             rows.tolist(), places[1:].tolist(), steps.tolist(), strict=True
         ):

@@ -25,9 +25,9 @@ _MANY = 2000  # fixes, above which a vector figure holds them as an image
 
 def clock_axis(axes: Axes) -> None:
     """Label the horizontal axis with times of day."""
-    locator = mdates.AutoDateLocator(minticks=3, maxticks=8)  # type: ignore[no-untyped-call]
+    locator = mdates.AutoDateLocator(minticks=3, maxticks=8)
     axes.xaxis.set_major_locator(locator)
-    axes.xaxis.set_major_formatter(mdates.ConciseDateFormatter(locator))  # type: ignore[no-untyped-call]
+    axes.xaxis.set_major_formatter(mdates.ConciseDateFormatter(locator))
     axes.set_xlabel("Time (UTC)")
 
 

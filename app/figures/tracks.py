@@ -55,7 +55,7 @@ def _table(columns: Columns) -> "pd.DataFrame":
             other = table[f"port_{name}"].where(right >= 0.5, table[f"starboard_{name}"])
             table[f"mirror_{name}"] = other.where(right.between(1 - DECIDED, DECIDED))
     centre = float(table["longitude"][placed].iloc[0])
-    for name in table.filter(like="longitude"):
+    for name in table.filter(like="longitude").columns:
         table[name] = wrap(table[name], centre)
     return table
 
@@ -73,14 +73,16 @@ def _paths(axes: Axes, table: "pd.DataFrame", colours: dict[Any, str]) -> list[A
         Line2D([], [], color=colour, label=names.get(source, f"source {plain(source)}"))
         for source, colour in list(colours.items())[:_NAMED]
     ]
-    for prefix, label, look in (
+    kinds: tuple[tuple[str, str, dict[str, Any]], ...] = (
         ("array_", "front hydrophone", {"color": "0.25", "lw": 1.2}),
         ("mirror_", "mirror image", {"ls": ":", "alpha": 0.8}),
         ("", "", {}),
-    ):
+    )
+    for prefix, label, look in kinds:
         found = list(runs(table, prefix)) if f"{prefix}latitude" in table else []
         if found and label:
-            entries.append(Line2D([], [], label=label, **{"color": _SOURCES[0]} | look))
+            entries.append(Line2D([], [], label=label, color=_SOURCES[0]))
+            entries[-1].set(**look)
         for source, rows in found:
             east, north = table[[f"{prefix}longitude", f"{prefix}latitude"]].to_numpy()[rows].T
             style: dict[str, Any] = {"color": colours.get(source, _SOURCES[0])} | look
@@ -89,7 +91,8 @@ def _paths(axes: Axes, table: "pd.DataFrame", colours: dict[Any, str]) -> list[A
                 sized = table[prefix + ELLIPSE[0]].notna().to_numpy()[rows]
             # Fixes that stand alone are dots, since a line through them would be a scribble.
             joined = sized.any() or prefix == "array_" or (bool(prefix) and table[ELLIPSE[0]].any())
-            axes.plot(east, north, **style | ({} if joined else {"ls": "", "marker": ".", "ms": 3}))
+            style |= {} if joined else {"ls": "", "marker": ".", "ms": 3}
+            axes.plot(east, north, **style)
             if joined:
                 axes.plot(east[0], north[0], "o", color=style["color"], mec="w", ms=6, zorder=4)
             if sized.any():
@@ -117,7 +120,7 @@ def draw_track(axes: Axes, table: "pd.DataFrame", scenario: Scenario | None = No
             layer.set_alpha(0.55)
         shift = float(wrap(centre, scenario.chart.longitude.mean())) - centre
         table = table.assign(
-            **{name: table[name] + shift for name in table.filter(like="longitude")}
+            **{name: table[name] + shift for name in table.filter(like="longitude").columns}
         )
         places, centre = [place + np.array([shift, 0]) for place in places], centre + shift
     entries = _paths(axes, table, _colours(table))
@@ -153,7 +156,8 @@ def _history(depths: Axes, sides: Axes, table: "pd.DataFrame") -> None:
     """Each source's depth, and the probability that it is to starboard, against time."""
     colours = _colours(table)
     for source, rows in runs(table):
-        run, look = table.iloc[rows], {"color": colours[source]}
+        run = table.iloc[rows]
+        look: dict[str, Any] = {"color": colours[source]}
         style = "-" if run[ELLIPSE[0]].notna().any() else "."
         depths.fill_between(
             run["time"], run["depth_low"], run["depth_high"], alpha=0.2, lw=0, **look

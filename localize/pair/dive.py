@@ -179,8 +179,8 @@ class Dive(Smoother):
 
     def misfits(self, values: Floats, shared: Floats) -> Misfits:
         misfit, by_curve, by_shared, _ = self._linearised(values, shared)
-        unlit = (np.isnan(misfit) & self._picked).any(axis=1)
-        whiten = self._whiten * ~unlit[:, None, None]
+        unlit = np.asarray((np.isnan(misfit) & self._picked).any(axis=1), float)
+        whiten = self._whiten * (1 - unlit)[:, None, None]
         whitened = (whiten @ np.nan_to_num(misfit)[..., None])[..., 0]
         return Misfits(whitened, whiten @ by_curve, whiten @ by_shared, _SHADOW * unlit)
 

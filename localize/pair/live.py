@@ -128,7 +128,7 @@ class Locator:
             usable &= labels != ""
         for label in dict.fromkeys(labels[usable]):
             rows = np.flatnonzero(usable & (labels == label))
-            source = self._sources[label] = self._sources.pop(label, None) or _Source()
+            source = self._sources[label] = self._sources.pop(label, _Source())
             for row in rows:
                 ping = _Kept(seconds[row], pings.pings[row], poses[row], single.values[row, :, 0])
                 self._keep(source, ping)

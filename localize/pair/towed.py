@@ -96,14 +96,14 @@ class Placed:
     def columns(self) -> dict[str, NDArray[Any]]:
         """Where each source is, on the likelier side and on both; and where the array is."""
         pose, (distance, _, bearing) = self.pose, self.fixes.values[..., 0].T
-        places = {name: pose.at(distance, sign * bearing) for name, sign in SIDES.items()}
+        places = {name: np.array(pose.at(distance, sign * bearing)) for name, sign in SIDES.items()}
         right = self.starboard >= 0.5
         side = np.where(np.isnan(self.starboard), "", np.where(right, "starboard", "port"))
         columns: dict[str, NDArray[Any]] = {}
         for prefix, place in (
             ("", np.where(right, places["starboard"], places["port"])),
             *((f"{name}_", places[name]) for name in SIDES),
-            ("array_", (pose.latitude, pose.longitude)),
+            ("array_", np.array([pose.latitude, pose.longitude])),
         ):
             columns[f"{prefix}latitude"], columns[f"{prefix}longitude"] = np.round(place, 7)
             if not prefix:
@@ -199,9 +199,12 @@ def beside(
         placed, sides = Placed.of(found, path.pose), path.starboard
     else:
         times = np.array([group.time for group in groups], dtype="datetime64[ns]")
-        placed, sides = Placed.of(found, poses(model, track, picks, times)[0]), []
-        for group in groups:
+        placed, sides = (
+            Placed.of(found, poses(model, track, picks, times)[0]),
+            np.zeros(len(groups)),
+        )
+        for at, group in enumerate(groups):
             chances = path.starboard[group.rows[np.argsort(np.abs(group.seconds))]]
-            sides.append(next(iter(chances[np.isfinite(chances)]), np.nan))
+            sides[at] = next(iter(chances[np.isfinite(chances)]), np.nan)
     placed.starboard = np.where(np.isnan(placed.starboard + sides), placed.starboard, sides)
     return placed

@@ -31,11 +31,11 @@ def intersect(a: Complexes, b: Complexes, from_a: Floats, from_b: Floats, side: 
 
 
 def modelled(
-    arrays: Sequence[FlatRanges], array: Indices, flat: Floats, places: Complexes
+    arrays: Sequence[FlatRanges], array: Indices, power: Floats, places: Complexes
 ) -> tuple[Floats, Complexes]:
     """What each `array` would measure of a place (m), and the gradient of that.
 
-    `flat` is 1 for a flat range, and 0 for a true one.
+    `power` is as in `Ranges`.
     """
     value, slope = np.zeros(len(places)), np.zeros(len(places), complex)
     for number, table in enumerate(arrays):
@@ -43,16 +43,15 @@ def modelled(
         offset = places[rows] - table.origin
         distance = np.abs(offset).clip(1e-3)
         ratio, tilt = table.with_slope(places[rows])
-        ratio = 1 + flat[rows] * (ratio - 1)
-        value[rows] = distance * ratio
-        slope[rows] = offset / distance * ratio + flat[rows] * distance * tilt
+        value[rows] = distance * ratio ** power[rows]
+        slope[rows] = value[rows] * (offset / distance**2 + power[rows] * tilt / ratio)
     return value, slope
 
 
 def at_times(
     ranges: Ranges, seconds: Floats, count: int, wanted: Floats, smooth: bool = False
 ) -> Floats:
-    """The value, whether it is flat, and the error (3, array, time) of each array at other times.
+    """The value, its power and its error (3, array, time) of each array at other times.
 
     They are NaN in an array's gaps. If `smooth`, the values first pass through a running median.
     """
@@ -63,7 +62,7 @@ def at_times(
         step = float(np.median(np.diff(times))) if len(times) > 1 else 0.0
         if smooth and len(times) > 4 and step < _BRIDGE:
             values = running_median(values, max(int(_MEDIAN / max(step, 1)), 5))
-        for at, column in enumerate((values, 1.0 * ranges.flat[rows], ranges.error[rows])):
+        for at, column in enumerate((values, ranges.power[rows], ranges.error[rows])):
             found[at, array] = between(times, column, wanted, max(_BRIDGE, 3 * step), step)
     return found
 
@@ -73,7 +72,7 @@ def guide(
 ) -> Guide | None:
     """Both mirror fixes of the two arrays that are farthest apart, at the times that have two."""
     times = seconds[thinned(seconds, spacing)]
-    value, flat, _ = at_times(ranges, seconds, len(arrays), times, smooth=True)
+    value, power, _ = at_times(ranges, seconds, len(arrays), times, smooth=True)
     origins = np.array([table.origin for table in arrays])
     pairs = np.array(np.triu_indices(len(arrays), 1))
     lengths = np.abs(origins[pairs[0]] - origins[pairs[1]])[:, None]
@@ -81,7 +80,7 @@ def guide(
     if not (rows := np.flatnonzero(lengths.any(axis=0))).size:
         return None
     pair = pairs[:, lengths.argmax(axis=0)[rows]]
-    (a, b), value, flat = origins[pair], value[pair, rows], flat[pair, rows]
+    (a, b), value, power = origins[pair], value[pair, rows], power[pair, rows]
     places = np.zeros((2, len(rows)), complex)
     for side in 0, 1:
         true = value.copy()
@@ -89,7 +88,7 @@ def guide(
             places[side] = intersect(a, b, true[0], true[1], side)
             for end in 0, 1:
                 distance = np.abs(places[side] - origins[pair[end]]).clip(1e-3)
-                measured = modelled(arrays, pair[end], flat[end], places[side])[0]
+                measured = modelled(arrays, pair[end], power[end], places[side])[0]
                 true[end] = value[end] * distance / measured
     distance = value.mean(axis=0)
     across = np.abs(((places - a) / (b - a)).imag * np.abs(b - a))
@@ -109,11 +108,11 @@ def trilaterate(
     Levenberg's steps minimise χ² at each time. The fix is NaN where fewer than two arrays heard.
     """
     heard = np.isfinite(measured[0])
-    value, flat, error = np.where(heard, measured, np.array([1, 0, np.inf])[:, None, None])
+    value, power, error = np.where(heard, measured, np.array([1, 0, np.inf])[:, None, None])
     array = np.repeat(np.arange(len(arrays)), len(places))
 
     def linearised(places: Complexes) -> tuple[Floats, Floats, Floats]:
-        model, slope = modelled(arrays, array, flat.ravel(), np.tile(places, len(arrays)))
+        model, slope = modelled(arrays, array, power.ravel(), np.tile(places, len(arrays)))
         misfit = (model.reshape(value.shape) / value - 1) / error
         slopes = np.stack([slope.real, slope.imag]).reshape(2, *value.shape) / (value * error)
         normal = np.einsum("iat,jat->tij", slopes, slopes) + 1e-12 * np.eye(2)
@@ -127,4 +126,5 @@ def trilaterate(
         better = linearised(trial)[2] < misfit
         places, damping = np.where(better, trial, places), damping * np.where(better, 0.2, 10)
     normal, _, misfit = linearised(places)
-    return np.where(heard.sum(axis=0) > 1, places, np.nan), np.linalg.inv(normal), misfit
+    covariance = np.asarray(np.linalg.inv(normal), float)
+    return np.where(heard.sum(axis=0) > 1, places, np.nan), covariance, misfit

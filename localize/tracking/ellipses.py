@@ -3,7 +3,6 @@
 import math
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from seaduct.acoustics.checks import Complexes, Floats
 from seaduct.localize.pair.fixes import CONFIDENCE
@@ -11,6 +10,7 @@ from seaduct.localize.tracking.banded import Rows, System
 from seaduct.scenarios.plane import azimuth_of, toward
 
 ELLIPSE = ("ellipse_major", "ellipse_minor", "ellipse_azimuth")
+_SIDES = 32
 _REACH = -2 * math.log(1 - CONFIDENCE)  # χ² with two degrees of freedom
 
 
@@ -31,9 +31,9 @@ def ellipses(covariance: Floats) -> Floats:
     return np.array([major, minor, azimuth_of(np.sqrt(lopsided)) % 180])
 
 
-def outlines(major: ArrayLike, minor: ArrayLike, azimuth: ArrayLike, points: int = 25) -> Complexes:
+def outlines(major: Floats, minor: Floats, azimuth: Floats) -> Complexes:
     """Closed anticlockwise rings (row, point) about the ellipses' centres."""
-    turn = 2 * np.pi * (np.arange(points) % (points - 1)) / (points - 1)
+    turn = 2 * np.pi * (np.arange(_SIDES + 1) % _SIDES) / _SIDES
     ring = np.outer(major, np.cos(turn)) + 1j * np.outer(minor, np.sin(turn))
     return np.asarray(ring * toward(azimuth)[:, None])
 

@@ -21,14 +21,15 @@ LEAST_ERROR = 2e-4  # of a range
 class Ranges(NamedTuple):
     """A row for each measurement: its time, the number of its mooring, and its value (m).
 
-    `flat` tells a flat range from a true one, and `error` is the stated RMS error over the value.
-    A value that is missing or was rejected is NaN, and so is an error that wasn't stated.
+    The value is range × (flat range / range) to the `power`, which is 0 for a true range and about
+    1 for a flat one. `error` is the stated RMS error over the value. A value that is missing or was
+    rejected is NaN, and so is an error that wasn't stated.
     """
 
     time: Times
     array: Indices
     value: Floats
-    flat: NDArray[np.bool_]
+    power: Floats
     error: Floats
 
     def take(self, rows: Indices | NDArray[np.bool_]) -> "Ranges":
@@ -53,14 +54,16 @@ def _read(table: Columns, moorings: Sequence[str], flat: bool) -> Ranges:
     faulty = np.zeros(len(table), bool)
     time = table.times(faulty)
     value, error = np.full((2, len(time)), np.nan)
-    is_flat = np.zeros(len(time), bool)
+    power, exponent = np.zeros(len(time)), np.full(len(time), 2.0)
+    if "depth_exponent" in table:
+        exponent = np.nan_to_num(table.numbers("depth_exponent", faulty), nan=2.0).clip(0, 10)
     for name in ("flat_range", "range") if flat else ("range", "flat_range"):
         found, low, high = (
             table.numbers(name + end, faulty) if name + end in table else np.full(len(time), np.nan)
             for end in ("", "_low", "_high")
         )
         rows = np.isnan(value) & (found > 0) & (found <= MAX_RANGE)
-        value[rows], is_flat[rows] = found[rows], flat and name == "flat_range"
+        value[rows], power[rows] = found[rows], exponent[rows] / 2 * (flat and name == "flat_range")
         error[rows] = (high - low)[rows] / (2 * Z_95 * found[rows])
     value[[status.casefold() not in ("", OK) for status in table.words("status")]] = np.nan
 
@@ -76,4 +79,4 @@ def _read(table: Columns, moorings: Sequence[str], flat: bool) -> Ranges:
             + hint(name, list(moorings))
         )
     stated = np.where((error >= 0) & (error < np.inf), error.clip(LEAST_ERROR), np.nan)
-    return Ranges(time, array, value, is_flat, stated)
+    return Ranges(time, array, value, power, stated)

@@ -54,8 +54,8 @@ class Ship(Smoother):
         super().__init__(seconds, groups, spacing, VELOCITY, wanders, len(arrays) + 1, scales)
 
     def misfits(self, values: Floats, shared: Floats) -> Misfits:
-        ranges, places = self.ranges, values[:, :2] @ [1, 1j]
-        model, slope = modelled(self.arrays, ranges.array, 1.0 * ranges.flat, places)
+        ranges, places = self.ranges, values[:, 0] + 1j * values[:, 1]
+        model, slope = modelled(self.arrays, ranges.array, ranges.power, places)
         own = np.eye(len(self.arrays))[ranges.array]
         by_shared = self.slow * np.c_[_SHARES[1] * own, np.full(len(own), _SHARES[2])]
         misfit = (

@@ -269,7 +269,7 @@ class Smoother(ABC):
             return np.array([rows.misfit**2, expected]).reshape(2, -1, each)
 
         old = self.scales
-        found, expected = sum(sums(rows, len(old.wander)).sum(axis=1) for rows in priors[2:])
+        found, expected = np.hstack([sums(rows, len(old.wander)) for rows in priors[2:]]).sum(1)
         wander = ((old.wander * found + 2) / (expected + 2)).clip(1, 100)
         found, expected = sums(priors[1], self.axes).sum(axis=2)
         found *= self._agility

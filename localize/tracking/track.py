@@ -48,7 +48,7 @@ _log = logging.getLogger(__name__)
 
 def track(
     scenario: ScenarioLike,
-    ranges: "ColumnsLike | Sequence[ColumnsLike]",
+    ranges: "ColumnsLike | list[Any] | tuple[ColumnsLike, ...]",
     out: FilePath | None = None,
     *,
     near: Sequence[float] | None = None,
@@ -120,8 +120,8 @@ def _track(
     if len(names) > MAX_ARRAYS:
         raise InputError(f"the ranges are from {len(names)} arrays, and the limit is {MAX_ARRAYS}")
 
-    floats = (*_PLACE, *ELLIPSE, "speed", "course", "probability")
-    floats += tuple(f"mirror_{name}" for name in (*_PLACE, *ELLIPSE))
+    floats = [*_PLACE, *ELLIPSE, "speed", "course", "probability"]
+    floats += [f"mirror_{name}" for name in (*_PLACE, *ELLIPSE)]
     columns: dict[str, NDArray[Any]] = {name: np.full(len(time), np.nan) for name in floats}
     columns |= {name: np.zeros(len(time), int) for name in ("ranges_used", "ranges_rejected")}
     columns = {"time": time, **columns, "status": np.full(len(time), ALONE, object)}

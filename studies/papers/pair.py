@@ -179,7 +179,10 @@ def _limits(
 ) -> list[dict[str, Any]]:
     """The least hydrophone depth with a 7 ms echo at `distance`, and how far echoes reach."""
     ocean = load(preset, {"ocean.bottom_relief": 0, "source.depth": source_depth}).ocean_at()
-    ranges, depths = np.arange(10, 8000, 10), np.arange(0.5, min(200, ocean.bottom_at(0)), 0.5)
+    ranges, depths = (
+        np.arange(10, 8000, 10),
+        np.arange(0.5, min(200.0, float(ocean.bottom_at(0))), 0.5),
+    )
     times = travel_times(ocean, source_depth, ranges, depths)
     apart = (times["surface"] - times["direct"]).to_numpy() > _LEAST_ECHO
     heard = np.isfinite(times["surface"].to_numpy())

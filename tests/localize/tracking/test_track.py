@@ -101,6 +101,9 @@ def test_the_chart_removes_the_bias_of_two_circles(rough):
     assert misses(found, passing).mean() < 8
     circles = track(rough, ranges, near=near(passing), method="circles")
     assert misses(circles, passing).mean() > 100
+    bent = ranges["flat_range"] * (flat / heard(passing, 0)["range"]) ** 0.25
+    found = track(rough, ranges.assign(flat_range=bent, depth_exponent=2.5), near=near(passing))
+    assert misses(found, passing).mean() < 8
 
 
 def test_smoothing_beats_lone_fixes_and_gives_the_speed(level):
