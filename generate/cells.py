@@ -28,7 +28,7 @@ def _edges(values: Floats, alike: float, most: int) -> Floats:
         return np.array([-np.inf, np.inf])
     middle = (low + high) / 2
     if high - low <= alike * middle:
-        return (middle or 1) * np.array([1 - alike if middle else 0, 1 + alike])
+        return np.array([middle * (1 - alike), middle * (1 + alike) or 1.0])
     least = max((high - low) / most, alike * middle / 5)
     steps = _STEPS * 10.0 ** math.floor(math.log10(least))
     step = steps[steps.searchsorted(least * 0.99)]

@@ -113,13 +113,16 @@ def sensitivity(
         raise InputError(f"that makes {samples * each:,} trials, and the limit is {MAX_TRIALS:,}")
 
     work: Sweep | Saltelli
+    unseen = seed + 2**63  # or a model would be tested on the draws that `generate` trained it on
     if varied:
         points = variants(scenario, overrides, base, varied, assume)
-        work = Sweep(varied, points, estimator, samples, seed)
+        work = Sweep(varied, points, estimator, samples, unseen)
     else:
         points, known = [], at_centre(base, base.uncertain if assume == "centre" else [])
         known.pop("source.depth", None)
-        work = Saltelli(base, changed(scenario, overrides, known), estimator, max(samples, 8), seed)
+        work = Saltelli(
+            base, changed(scenario, overrides, known), estimator, max(samples, 8), unseen
+        )
     identity: dict[str, Any] = {
         "vary": [[factor.key, factor.labels, factor.unit] for factor in varied],
         "samples": samples,
