@@ -124,7 +124,7 @@ class ArrayInvariant:
         spectra = np.asarray(pressure, np.complex64)
         samples, snapshots, frequencies, elements = spectra.shape
         level = np.abs(spectra).max(axis=(1, 3), keepdims=True)
-        spectra = spectra / np.where(level > 0, level, 1)
+        spectra = np.asarray(spectra / np.where(level > 0, level, 1), np.complex64)
         spectra /= np.sqrt((np.abs(spectra) ** 2).sum(axis=(1, 3), keepdims=True)) + 1e-9
         rows = spectra.reshape(-1, frequencies, elements).transpose(1, 0, 2)
         beams = (rows @ self._steering).reshape(frequencies, samples, snapshots, -1)

@@ -51,7 +51,8 @@ def labelled(
     """The true values of each quantity that was estimated and is known for some sample."""
     found = {}
     for name in UNITS:
-        if name in estimates and name in truth:
+        given = name in estimates and (name in RELATIVE or estimates[name].notna().any())
+        if given and name in truth:
             values = np.asarray(truth[name], float)
             if values.ndim and values.shape != (len(estimates),):
                 raise InputError(

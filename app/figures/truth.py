@@ -64,7 +64,8 @@ def _points(
 ) -> None:
     def error(column: str) -> Floats:
         miss = rows[column].to_numpy(float) - true
-        return 100 * miss / np.where(true > 0, true, np.nan) if name in RELATIVE else miss
+        per_cent = 100 * miss / np.where(true > 0, true, np.nan)
+        return np.asarray(per_cent if name in RELATIVE else miss)
 
     scale, color = _AXES[name][2], COLORS[turn % len(COLORS)]
     place, estimate = scale * true, scale * rows[name].to_numpy(float)

@@ -188,7 +188,7 @@ def _run_trials(
     ranges = np.empty((count, testing.sum()))
     for row, trial in enumerate(TRIALS[start : start + count]):
         chosen = data.isel(sample=~testing & ((array == trial.training) | (trial.training == BOTH)))
-        options = classes | (network if trial.method.endswith("fnn") else {})
+        options: dict[str, Any] = classes | (network if trial.method.endswith("fnn") else {})
         options |= {"tilt_correction": trial.corrected, "resample": RESAMPLE * trial.resampled}
         with _quietly():
             # With no names of moorings, a model takes either array's samples.

@@ -73,7 +73,8 @@ def _in_order(rows: list[dict[str, Any]], *more: str) -> "pd.DataFrame":
 
     table = pd.DataFrame(rows)
     keys = [table[name].factorize()[0] for name in ("corrected", "method", "resampled")]
-    order = np.lexsort([*(table[name] for name in more), table["test"].map(TESTS.index), *keys])
+    columns: list[Any] = [*(table[name] for name in more), table["test"].map(TESTS.index), *keys]
+    order = np.lexsort(columns)
     return table.iloc[order].reset_index(drop=True)
 
 

@@ -38,6 +38,11 @@ def test_a_common_factor_is_the_bias(error, truth):
     assert mape(estimate, truth) == pytest.approx(100 * abs(error), abs=1e-9)
 
 
+def test_a_depth_that_the_method_never_gives_is_not_scored():
+    scores = score(ESTIMATES.assign(source_depth=np.nan), TRUTH.assign(source_depth=5.0))
+    assert scores.index.tolist() == ["range", "tilt"]
+
+
 def test_no_labels_give_no_scores():
     assert describe(score(ESTIMATES, xr.Dataset())) == ""
     with pytest.raises(InputError, match="no labels"):

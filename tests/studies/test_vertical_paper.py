@@ -53,6 +53,7 @@ def test_tables_of_known_ranges():
         ("heraklion", {}, "two array.moorings"),
         ("savex", {"step": 1}, "84,000 samples"),
         ("savex", {"width": 0}, "width"),
+        ("savex", {"overrides": {"source.range": {"uniform": [500, 2000]}}}, "no room"),
     ],
 )
 def test_what_cannot_run_is_refused_at_once(scenario, options, cause, tmp_path):
