@@ -45,9 +45,8 @@ def plot_ambiguity(
     below.plot(distance / 1000, depth, "o", color=COLORS[1], label="estimate", **ring)
     if rivals := about["rivals"]:
         places = np.array(rivals).T / [[1000], [1]]
-        below.plot(*places, "s", color="white", label="rivals, in their own oceans", **ring)
-        legend = below.legend(loc="upper right", facecolor="#555555", labelcolor="white")
-        legend.set_alpha(0.8)
+        below.plot(*places, "s", color=COLORS[3], label="rivals, in their own oceans", **ring)
+        figure.legend(loc="outside lower center", ncols=2, markerscale=0.7)
     status = "" if about["status"] == "ok" else f" ({about['status']})"
     above.set_title(f"{name} peak at {distance:,.0f} m, {depth:.1f} m deep{status}")
     figure.align_ylabels()

@@ -55,7 +55,7 @@ def _sentence(method: str, rows: pd.DataFrame) -> str:
     ranges = rows[(rows["quantity"] == "range") & (rows["located"] > 0)].to_dict("records")
     if not ranges:
         return f"The {method} method gave no range at all."
-    if (rows["verdict"] == UNSTATED).any():
+    if ranges[0]["verdict"] == UNSTATED:
         return f"The {method} method states no intervals."
     verdicts = [
         f"{verdict} in {listed(failed.str.replace('_', ' ').unique())}"

@@ -61,6 +61,7 @@ def test_matched_field_holds_and_the_same_with_narrow_intervals_fails(tmp_path):
     assert set(study.results["by"]) == {"all", "range", "source_depth", "tilt"}
     page = (tmp_path / "report.html").read_text()
     assert "The right intervals hold" in page and "narrow intervals fail, being too narrow" in page
+    assert "The bare method states no intervals" in page
 
 
 def test_a_wrong_bottom_depth_biases_matched_field_and_fails_it():
