@@ -2,14 +2,13 @@
 
 import math
 from dataclasses import dataclass
-from functools import cache
-from typing import Any
 
 import numpy as np
 
 from seaduct.acoustics import Bathymetry, InputError
 from seaduct.acoustics.checks import Floats
 from seaduct.scenarios.distributions import NORMAL_CUT
+from seaduct.scenarios.plane import ellipsoid
 from seaduct.scenarios.readers import Chart, read_chart
 from seaduct.scenarios.schema import Tables
 from seaduct.scenarios.streams import generator
@@ -66,13 +65,6 @@ def _relief(seed: int, count: int) -> Floats:
     return height.clip(-NORMAL_CUT, NORMAL_CUT)
 
 
-@cache
-def _ellipsoid() -> Any:
-    from pyproj import Geod
-
-    return Geod(ellps="WGS84")
-
-
 class Floor:
     """Builds the bottom of each draw: level, rows or a chart, plus offset, slope and relief."""
 
@@ -95,13 +87,13 @@ class Floor:
         """Latitudes and longitudes at distances `out` along the geodesic from the mooring."""
         north, east = self.places[int(values["array.mooring"])]
         start = (np.full(out.size, value) for value in (east, north, values["source.bearing"]))
-        longitude, latitude, _ = _ellipsoid().fwd(*start, out)
+        longitude, latitude, _ = ellipsoid().fwd(*start, out)
         return latitude, longitude
 
     def position(self, values: Values) -> tuple[float, float]:
         """The source's latitude and longitude, in a scenario with moorings."""
         north, east = self.places[int(values["array.mooring"])]
-        east, north, _ = _ellipsoid().fwd(
+        east, north, _ = ellipsoid().fwd(
             east, north, values["source.bearing"], values["source.range"]
         )
         return north, east

@@ -23,7 +23,7 @@ def register(app: App) -> None:
         seed
             Another seed gives other oceans, another ship and another whale.
         """
-        from seaduct.app.reports import demo as report
+        from seaduct.app.reports.demo import finding, run_demo
 
-        study = report.demo(out, samples, duration, seed)
-        print(report.finding(study), f"Wrote {out / 'report.html'}", sep="\n")
+        study = run_demo(out, samples, duration, seed)
+        print(finding(study), f"Wrote {out / 'report.html'}", sep="\n")

@@ -15,7 +15,7 @@ from seaduct.scenarios.readers.text import FilePath
 from seaduct.studies import demo as story
 
 
-def demo(
+def run_demo(
     out: FilePath, samples: int = story.SAMPLES, duration: float = story.DURATION, seed: int = 0
 ) -> story.Demo:
     """Run `seaduct.studies.demo.demo`, and write its report.html and results.csv in `out`."""
