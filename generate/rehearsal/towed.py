@@ -194,7 +194,7 @@ class TowedCruise:
         )
 
     def full_scale(self) -> float:
-        """In µPa, and enough for the loudest pulse: the nearest one, on its axis, with its echo on top."""
+        """In µPa: enough for the nearest pulse, on its axis, with its echo on top."""
         loudest = FULL_SCALE
         if "signal.snr" in self.values:
             return 10 ** (max(self.values["signal.snr"], 20) / 20) * FULL_SCALE / 30

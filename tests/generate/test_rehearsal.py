@@ -47,7 +47,7 @@ def test_noise_has_its_spectrum_and_any_stretch_is_the_same_alone():
 
 def test_a_pingers_truth_follows_from_straight_rays(pinger):
     folder, truth = pinger
-    front, rear = read_depths(folder / "depths.csv").at(truth.time.to_numpy())
+    front, _ = read_depths(folder / "depths.csv").at(truth.time.to_numpy())
     echo = np.hypot(truth.range, truth.depth + front) - np.hypot(truth.range, truth.depth - front)
     assert len(truth) == 9
     assert truth.tau_1r1.to_numpy() == pytest.approx(echo.to_numpy() / 1500, abs=4e-4)
