@@ -146,7 +146,7 @@ def sea(shared, work):
         folder, scenario = shared / "data" / site, Path(__file__).parent / f"at_sea/{site}.toml"
         given = {"ocean.profile": str(folder / "profile.csv"), "signal.snr": snr}
         data = simulated(work / f"{site}.zarr", scenario, 20_500, 1, given)
-        model = learn.train(data.isel(sample=slice(20_000)), lessons=8000)
+        model = learn.train(data.isel(sample=slice(20_000)), lessons=4000, epochs=6)
         line(f"{site}, simulated", model, data.isel(sample=slice(20_000, None)))
         measured = read_covariances(folder / "covariance.npz")
         row = learn.estimate_range(model, measured, guess=True).iloc[0]

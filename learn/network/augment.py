@@ -24,7 +24,7 @@ def spoiled(
     A mismatched ocean is imitated by scattering: at each frequency, some of the field is that of
     another sample. It also moves the best match, which the error in range stands for.
     """
-    count, _, _, elements = pressure.shape
+    count, elements = len(pressure), pressure.shape[3]
     pressure = _levelled(pressure, (1, 2, 3))
     scattered = _sometimes(rng, count, 0.5) * _SCATTERED
     level = np.sqrt(squared(pressure).mean(axis=(1, 3), keepdims=True))
@@ -91,7 +91,7 @@ def _colours(rng: np.random.Generator, shape: tuple[int, ...]) -> Singles:
     bend = rng.standard_normal((count, 3)) @ waves * np.sqrt(2 / 3)
     tonals = (rng.random((count, frequencies)) < 0.06) * _sometimes(rng, count, 0.3)[:, None]
     decibels = _COLOUR * _sometimes(rng, count, 0.5)[:, None] * bend + 30 * tonals
-    return (10 ** (decibels / 20)).astype(np.float32)[:, None, :, None]
+    return np.asarray(10 ** (decibels / 20), np.float32)[:, None, :, None]
 
 
 def _with_dead(pressure: Spectra, rng: np.random.Generator) -> Spectra:

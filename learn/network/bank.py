@@ -26,7 +26,8 @@ _LEVELS = 127
 
 def unit(vectors: Spectra) -> Spectra:
     """Vectors along the last axis, scaled to a norm of 1. Zeros stay zeros."""
-    return vectors / np.sqrt(squared(vectors).sum(axis=-1, keepdims=True) + np.float32(1e-30))
+    norm = np.sqrt(squared(vectors).sum(axis=-1, keepdims=True) + np.float32(1e-30))
+    return np.asarray(vectors / norm)
 
 
 @dataclass(frozen=True)

@@ -29,13 +29,15 @@ class Residuals:
 
     def __init__(self, replicas: Spectra, layout: Layout) -> None:
         _, frequencies, elements = replicas.shape
-        self._layout, self._beams = layout, np.fft.ifft(replicas, norm="ortho")
+        self._layout = layout
+        self._beams = np.asarray(np.fft.ifft(replicas, norm="ortho"), np.complex64)
         bands = min(_BANDS, frequencies, max(_MOST_PHASES // elements, 1))
         self._band = np.arange(frequencies) * bands // frequencies
 
     def __call__(self, vectors: Spectra, tilt: Singles, chosen: Indices) -> Singles:
         """φ as (sample, candidate, phase), with each sample stood up from one `tilt`."""
-        beams = np.fft.fft(vectors * uprighting(self._layout, tilt), norm="ortho")
+        upright = vectors * uprighting(self._layout, tilt)
+        beams = np.asarray(np.fft.fft(upright, norm="ortho"), np.complex64)
         return phase_residuals(self._beams, beams, self._band, chosen).reshape(*chosen.shape, -1)
 
 

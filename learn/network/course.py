@@ -83,8 +83,8 @@ class Course:
         log.info("Learned %s replicas.", f"{len(bank):,}")
         some = self._examples.read(np.linspace(0, everyone[-1], 9).astype(int))
         about = {"span": self._span, "lever": self._lever, "live": np.median(whiten(some).live)}
-        about |= {"frequency": layout.frequency, "depth": layout.depth}
         model = {name: np.asarray(v) for name, v in about.items()} | nested("bank", bank.packed())
+        model |= {"frequency": layout.frequency, "depth": layout.depth}
         return material | nested("model", model)
 
     def _learn(self, first: Indices, rest: Indices) -> None:

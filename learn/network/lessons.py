@@ -88,7 +88,7 @@ def _hidden(
     """
     theirs, count = matcher.labels, len(own)
     gap = np.abs(np.log(theirs["range"]) - np.log(own["range"])[:, None])
-    width = np.exp(rng.uniform(*_GAP, count)) * unlike
+    width = np.exp(rng.uniform(_GAP[0], _GAP[1], count)) * unlike
     other = (theirs["block"] == INHERITED) | (theirs["recorded"] < own["recorded"][:, None])
     covered = (other & (gap < _NEAR) & matcher.serving(own["mooring"])).any(axis=1)
     without = covered & (rng.random(count) < _WITHOUT_OWN)

@@ -78,7 +78,7 @@ class Matcher:
 
         def some(start: int) -> Matches:
             rows = slice(start, start + _CHUNK)
-            return self._match(Whitened(*(field[rows] for field in samples)), allowed[rows])
+            return self._match(Whitened._make(field[rows] for field in samples), allowed[rows])
 
         if len(allowed) <= _CHUNK:
             return some(0)
@@ -92,11 +92,11 @@ class Matcher:
         kept = np.clip(_KEPT_SHARE * (promise >= 0).sum(axis=1), _LEAST_KEPT, blocks.size)
         rows = np.arange(len(allowed))[:, None]
         least = np.sort(promise)[rows, -kept.astype(int)[:, None]]
-        look, start = self._scan(samples, promise >= np.maximum(least, 0), _LOOK)
+        look, coarse = self._scan(samples, promise >= np.maximum(least, 0), _LOOK)
 
         chosen = _largest(np.where(allowed, look, -1))
         valid = allowed[rows, chosen] & (np.arange(CANDIDATES) < len(self.labels))
-        start = FINE * start[rows, chosen].astype(np.intp) + FINE // 2
+        start = FINE * coarse[rows, chosen].astype(np.intp) + FINE // 2
         bands, at = climb(
             self._replicas, samples.vectors, self._uprighting, self._band, chosen, start
         )
