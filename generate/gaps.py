@@ -139,12 +139,13 @@ def as_list(datasets: Datasets) -> "list[Location | xarray.Dataset]":
 def find_gaps(data: Placed, scenario: Scenario | None) -> Gaps:
     """The gaps of some samples: in what a scenario reaches, or else in their own span."""
     drawn: dict[str, Floats] = {}
+    probes: Floats
     if scenario:
         tried = probe(scenario, data.moorings)
         drawn, reached = tried.drawn, tried.places
         reached[:, np.isnan(data.places[0])] = np.nan
         grid = Grid.over(reached, coarse=bool(scenario.pair))
-        probes = tried.weight * grid.count(reached)
+        probes = np.asarray(tried.weight * grid.count(reached), float)
     else:
         grid = Grid.over(data.places)
         probes = _EXACT * grid.spread_evenly(data.places)

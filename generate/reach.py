@@ -103,8 +103,9 @@ def placed(datasets: "Sequence[Location | xarray.Dataset | ArraySamples]") -> Pl
 
 def place(scenario: Scenario, values: Values) -> tuple[float, float, float] | None:
     """Where a draw lies along the axes, or None if it has no open path."""
-    path = scenario.open_path(values)
-    return path and (values["source.range"], path.mean_bottom_depth, values["source.depth"])
+    if (path := scenario.open_path(values)) is None:
+        return None
+    return values["source.range"], path.mean_bottom_depth, values["source.depth"]
 
 
 def _moves_a_sample(key: str) -> bool:

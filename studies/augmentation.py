@@ -227,7 +227,7 @@ def augmentation(
         "test": apart and tested.digest(),
         **loaded.attrs(),
     }
-    inputs, tables, found = [*files, data.path, apart and apart.path], [], []
+    inputs, tables, found = [*files, data.path, apart.path if apart else None], [], []
     with running("augmentation", identity, out, inputs, workers, scheduler, progress) as runner:
         given = {**(options or {}), "method": method, "target": quantity, "progress": progress}
         trainer = _Trainer(loaded, runner, seed, samples, pretraining, given)

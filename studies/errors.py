@@ -17,7 +17,7 @@ FAILED = 100.0
 
 def signed_errors(estimate: ArrayLike, truth: ArrayLike) -> Floats:
     """100 (estimate / truth − 1) for every sample; NaN where there is no estimate."""
-    return 100 * (np.asarray(estimate, float) / np.asarray(truth, float) - 1)
+    return np.asarray(100 * (np.asarray(estimate, float) / np.asarray(truth, float) - 1))
 
 
 def absolute_errors(signed: Floats) -> Floats:

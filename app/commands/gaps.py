@@ -23,7 +23,7 @@ def _table(found: "Gaps") -> str:
     shown["share"] = regions["share"].map("{:.1f}%".format)
     shown["samples needed"] = regions["needed"].map("{:,.0f}".format)
     more = f"\nand {len(regions) - _SHOWN} smaller gaps" * (len(regions) > _SHOWN)
-    return shown.to_string(index=False, col_space=[len(name) + 3 for name in shown]) + more
+    return shown.to_string(index=False, col_space=[len(str(name)) + 3 for name in shown]) + more
 
 
 def register(app: App) -> None:

@@ -64,7 +64,7 @@ def _where(study: Sensitivity, row: "pd.Series[Any]") -> str:
     for factor, column in zip(study.factors, ("value", "value_2"), strict=False):
         value = row[column]
         if not isinstance(value, str):
-            units = {"%": f"{value:+g}%", "degrees": f"{value:g}°"}
+            units = {"%": f"{value:+g}%" if value else "0%", "degrees": f"{value:g}°"}
             value = units.get(factor.unit, f"{value:g} {factor.unit}".strip())
         parts.append(f"{factor.key} = {value}")
     return ", ".join(parts)
