@@ -17,6 +17,7 @@ _TURN_TIME = 60  # s
 _CHECKS = 8  # places along a leg
 _SIDE = 0.2  # sine of the least angle from the first two moorings' baseline, at the start
 _OPENING = 0.7  # of the ship's speed; a leg is preferred if every range changes this fast
+_COURSES = 32
 _PASSING = 0.5  # of the ship's range: how near the traffic comes
 
 
@@ -103,8 +104,17 @@ def planned(site: Site, duration: float, seed: int, rng: np.random.Generator) ->
 
 
 def passing(site: Site, ship: Course, second: float, rng: np.random.Generator) -> Course:
-    """A vessel on a straight course, which becomes nearer to a mooring than `ship` at `second`."""
-    anchor = site.anchors[rng.integers(site.anchors.size)]
-    offset = abs(ship.at(np.array([second]))[0] - anchor) * toward(rng.uniform(0, 360))
-    heading = -offset / abs(offset) * np.exp(1j * rng.choice([-1, 1]) * math.asin(_PASSING))
-    return Course(ship.seconds, anchor + offset + TRAFFIC_SPEED * heading * (ship.seconds - second))
+    """A vessel on a straight course, which becomes nearer to a mooring than `ship` at `second`.
+
+    Of several such courses, it takes the one that is nearer to the moorings for the least time.
+    """
+    some = np.linspace(0, ship.seconds[-1], 50)
+    anchor = rng.choice(site.anchors, _COURSES)
+    outward = toward(rng.uniform(0, 360, _COURSES))
+    place = anchor + abs(ship.at(np.array([second])) - anchor) * outward
+    aside = np.exp(1j * rng.choice([-1, 1], _COURSES) * math.asin(_PASSING))
+    velocity = -TRAFFIC_SPEED * outward * aside
+    places = place[:, None] + np.outer(velocity, some - second)
+    nearer = abs(places[..., None] - site.anchors) < abs(ship.at(some)[:, None] - site.anchors)
+    best = nearer.sum(axis=(1, 2)).argmin()
+    return Course(ship.seconds, place[best] + velocity[best] * (ship.seconds - second))

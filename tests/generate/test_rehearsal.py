@@ -143,7 +143,7 @@ def test_the_logs_agree_with_the_truth(tmp_path):
     assert abs(Plane(latitude, longitude).place(truth.latitude, truth.longitude)).max() < 5
     sentence = NMEAReader.parse((folder / "gps.nmea").read_bytes().splitlines(keepends=True)[0])
     assert (sentence.lat, sentence.spd) == pytest.approx((truth.latitude[0], 5.83), abs=0.01)
-    assert 0 < truth.nearer_traffic.sum() < len(truth)
+    assert 0 < truth.nearer_traffic.sum() <= 0.2 * len(truth)
     assert (folder / "ais.nmea").read_text().count("AIVDM") == 5
 
 
