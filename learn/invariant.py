@@ -27,6 +27,7 @@ WINDOW = 10.0
 """The length of the median filter, in minutes."""
 LEAST_EVIDENCE = 6.0
 """The log odds that a fit needs. Noise alone reaches about half of it."""
+_OFF_MIDDLE = 7.0  # degrees from the middle of the sound; an alias's tilt is off by 10 or more
 _STRAY = 1.0  # degrees from the median
 
 
@@ -69,8 +70,9 @@ def fit_examples(
 
 
 def _sure(fit: Fit) -> NDArray[np.bool_]:
+    """Near the array there are few paths, and a far curve at a wrong tilt can pass through them."""
     inside = (np.abs(fit.tilt) < MAX_TILT) & (fit.range > RANGES[0]) & (fit.range < RANGES[1])
-    return inside & (fit.evidence >= LEAST_EVIDENCE)
+    return inside & (fit.evidence >= LEAST_EVIDENCE) & (np.abs(fit.tilt - fit.middle) < _OFF_MIDDLE)
 
 
 def array_invariant(

@@ -37,14 +37,16 @@ _AT_ONCE = 8  # samples, whose images then stay in the processor's cache
 
 
 class Fit(NamedTuple):
-    """For each sample: tilt (°), range (m), and the log of the fit's odds.
+    """For each sample: tilt (°), range (m), the log of the fit's odds, and the sound's middle (°).
 
     The odds are against chance, or against the best curve at another tilt if that is likelier.
+    Sound fans out about equally above and below the horizontal, so its `middle` is near the tilt.
     """
 
     tilt: Floats
     range: Floats
     evidence: Floats
+    middle: Floats
 
 
 def correct_tilt(
@@ -112,12 +114,13 @@ class ArrayInvariant:
         span = math.log(RANGES[1] / RANGES[0])
         self._times = RANGES[0] * np.exp(np.arange(0, span, _RANGE_STEP)) / self.speed
 
-    def images(self, pressure: ArrayLike) -> tuple[NDArray[np.float32], Floats]:
+    def images(self, pressure: ArrayLike) -> tuple[NDArray[np.float32], Floats, Floats]:
         """Power by (sample, reference, beam, delay), with the delays spread over one `period`.
 
         Each image is deconvolved by the phase of a reference beam, so it peaks there at no delay.
         The references are the strongest beam, and the strongest that is well away from it. Also
-        gives the trust in each (sample, beam), which fades within 8° of the middle of the sound.
+        gives the trust in each (sample, beam), which fades within 8° of the middle of the sound,
+        and the sine of that middle, taken above the floor of noise and side lobes.
         """
         from scipy import fft
 
@@ -131,8 +134,9 @@ class ArrayInvariant:
         beams = np.ascontiguousarray(beams.transpose(1, 2, 3, 0))
         parts = beams.view(np.float32)
         strength = np.vecdot(parts, parts).sum(axis=1)
-        horizon = (strength**2 @ self.sines) / ((strength**2).sum(axis=1) + 1e-9)
-        trust = np.minimum(np.abs(self.sines - horizon[:, None]) / _REFRACTED, 1) ** 6
+        middle = self._centre(strength - strength.min(axis=1, keepdims=True))
+        away = np.abs(self.sines - self._centre(strength)[:, None])
+        trust = np.minimum(away / _REFRACTED, 1) ** 6
         strength *= trust
         padded = np.zeros((samples, _REFERENCES, self.sines.size, self._delays), np.complex64)
         for turn in range(_REFERENCES):
@@ -141,7 +145,11 @@ class ArrayInvariant:
             reference = beams[np.arange(samples), :, chosen][:, :, None].conj()
             size = np.sqrt((np.abs(reference) ** 2).sum(axis=1, keepdims=True)) + 1e-9
             padded[:, turn][..., self._bins] = (beams * (reference * (self._window / size))).sum(1)
-        return np.asarray(np.abs(fft.ifft(padded, overwrite_x=True)) ** 2), trust
+        return np.asarray(np.abs(fft.ifft(padded, overwrite_x=True)) ** 2), trust, middle
+
+    def _centre(self, strength: Floats) -> Floats:
+        """The mean sine of each sample's beams, weighted by the square of their strength."""
+        return np.asarray((strength**2 @ self.sines) / ((strength**2).sum(axis=1) + 1e-9))
 
     def fit(self, pressure: ArrayLike) -> Fit:
         """Fit each sample of `pressure`, (sample, snapshot, frequency, element), on its own."""
@@ -149,11 +157,12 @@ class ArrayInvariant:
         if spectra.ndim != 4 or spectra.shape[2:] != self._steering.shape[:2]:
             wanted = "(sample, snapshot, {}, {})".format(*self._steering.shape)
             raise InputError(f"pressure must have the shape {wanted}, not {spectra.shape}")
-        found = np.empty((len(spectra), 3))
+        found, middle = np.empty((len(spectra), 3)), np.empty(len(spectra))
         search = self.sines, self.period, _ANGLE_ERROR * self._width, self._tilts, self._times
         for at in range(0, len(spectra), _AT_ONCE):
             part = slice(at, at + _AT_ONCE)
-            fit_curves(*self.images(spectra[part]), *search, found[part])
+            images, trust, middle[part] = self.images(spectra[part])
+            fit_curves(images, trust, *search, found[part])
         found[~spectra.any(axis=(1, 2, 3))] = np.nan
         tilt, time, evidence = found.T
-        return Fit(np.degrees(tilt), time * self.speed, evidence)
+        return Fit(np.degrees(tilt), time * self.speed, evidence, np.degrees(np.arcsin(middle)))

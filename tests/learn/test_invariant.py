@@ -115,3 +115,10 @@ def test_a_source_in_the_duct_gets_a_fair_range_or_none():
     block = dataset_job("savex", 60, 1, overrides).work(0, 60)
     errors = percent_errors(array_invariant(dataset(block["pressure"]))["range"], block["range"])
     assert errors.size >= 15 and abs(errors).max() < 30 and np.median(abs(errors)) < 5
+
+
+def test_a_near_source_is_never_taken_for_a_far_one_at_another_tilt():
+    overrides = {"ocean.bottom": 100, "source.range": {"uniform": [500, 650]}}
+    block = dataset_job("savex", 300, 2, overrides).work(0, 300)
+    errors = percent_errors(array_invariant(dataset(block["pressure"]))["range"], block["range"])
+    assert errors.size > 180 and abs(errors).max() < 30
