@@ -54,14 +54,20 @@ def voyage(scenario, rng, count=140, sharp=False):
     return pd.concat(parts, ignore_index=True)
 
 
-def measured(truth, rng, error, outliers=0.0, stated=True):
-    """Flat ranges with an RMS relative error: half its variance is new, and half lasts minutes."""
+def measured(truth, rng, error, outliers=0.0, stated=True, bias=0.0, sidelobe=False):
+    """Flat ranges with an RMS relative error: half its variance is new, and half lasts minutes.
+
+    `bias` is common to all and isn't stated. A `sidelobe` puts 3 to 8 minutes of ranges far off.
+    """
     errors = rng.standard_normal(len(truth)) * 0.5**0.5 + rng.normal(0, 0.3)
     for rows in truth.groupby("array").indices.values():
         keep = np.exp(-STEP / rng.uniform(100, 900))
         slow = lfilter([(1 - keep**2) ** 0.5], [1, -keep], rng.standard_normal(len(rows) + 200))
         errors[rows] += 0.55 * slow[200:] + rng.normal(0, 0.33)
-    flat = truth["flat_range"].to_numpy() * (1 + error * errors)
+    flat = truth["flat_range"].to_numpy() * (1 + bias + error * errors)
+    if sidelobe:
+        first = rng.integers(len(flat) - 15)
+        flat[first : first + rng.integers(6, 17)] *= rng.choice([0.75, 0.87, 1.15, 1.3])
     flat = np.where(rng.random(len(flat)) < outliers, rng.uniform(1000, 9000, len(flat)), flat)
     ranges = truth[["time", "array"]].assign(flat_range=flat)
     spread = 1.96 * error * flat
@@ -111,6 +117,8 @@ def simulated(ships=16):
         ("1%, none stated", 0.01, {"stated": False}, True),
         ("1%, a fifth wild", 0.01, {"outliers": 0.2}, True),
         ("0.3%, no --near", 0.003, {}, False),
+        ("0.3%, all 2% long", 0.003, {"bias": 0.02}, True),
+        ("0.3%, a sidelobe", 0.003, {"sidelobe": True}, True),
     ):
         rows[name] = summary(
             misses(scenario, truth, measured(truth, rng, error, **options), told)

@@ -18,6 +18,7 @@ ERROR_TIME = 300.0  # s over which a range's slow error lasts
 _NOMINAL = 0.01  # an error that isn't stated is a multiple of this
 _UNSEEN = 0.003  # the least slow error of ranges that state none
 _SHARES = 0.75, 0.7, 0.5  # of the slow error: wandering, fixed for an array, and common to all
+_BLUNDER = 0.03  # the common error at three deviations: that of a wrong water depth, say
 _AGROUND = 6.0  # χ² of a range that would have come through land
 
 
@@ -27,6 +28,8 @@ class Ship(Smoother):
     A range is its model times 1 + the slow errors + one that is new for each row. The scatter shows
     the last. Two ranges leave no residual to show the others, so they are what the scatter leaves
     of the stated error, and at least half of that; or as large as the scatter, if none is stated.
+    The error common to all has a long tail. It shows where a ship crosses the arrays' line, since
+    ranges that are all too long would otherwise have the ship turn back short of it.
     """
 
     axes, outlier, noises, least_agility = 2, 9.0, (1e-3, 1e4), 1e-3
@@ -61,6 +64,8 @@ class Ship(Smoother):
         misfit = (
             np.log(model / ranges.value) + (own * values[:, 2:]).sum(axis=1) + by_shared @ shared
         )
+        misfit += _BLUNDER * (shared[-1] / 3) ** 5
+        by_shared[:, -1] += _BLUNDER * 5 / 3 * (shared[-1] / 3) ** 4
         by_curve = np.c_[slope.real / model, slope.imag / model, own]
         weight = 1 / self.stated[:, None]
         return Misfits(
@@ -101,16 +106,18 @@ def follow(
     seconds: Floats,
     spacing: float,
     guide: Guide,
-    near: complex | None,
+    lean: float,
 ) -> Paths:
-    """Choose the sides, learn the errors and the ship's agility on that path, and choose again."""
+    """Choose the sides, learn the errors and the ship's agility on that path, and choose again.
+
+    `lean` is the log of the prior odds that the ship starts on side 1.
+    """
     scales = Scales(*np.ones((3, len(arrays))))
 
     def make(start: float = -math.inf, end: float = math.inf) -> Ship:
         rows = (seconds >= start) & (seconds <= end)
         return Ship(arrays, ranges.take(rows), seconds[rows], spacing, scales)
 
-    lean = 0.0 if near is None else _lean(guide, near)
     ship = guide.solve(make(), choose(guide, make, lean)[0])
     for _ in range(4):
         ship.tune()
@@ -123,7 +130,7 @@ def follow(
     return Paths(ships[0], ships[1], probability)
 
 
-def _lean(guide: Guide, near: complex) -> float:
+def leaning(guide: Guide, near: complex) -> float:
     """The log odds for side 1 that a rough first place gives. Twice as near is 30 to 1.
 
     The place is taken to be as rough as its distance from the nearer image suggests.

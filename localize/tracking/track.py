@@ -17,6 +17,7 @@ from seaduct.localize.tracking.flat import FlatRanges
 from seaduct.localize.tracking.geojson import check_outputs, save
 from seaduct.localize.tracking.mirrors import DECIDED, Guide, stretches
 from seaduct.localize.tracking.ranges import Ranges, read
+from seaduct.localize.tracking.strays import strays
 from seaduct.scenarios import Overrides, Scenario, ScenarioLike
 from seaduct.scenarios.fields import hint
 from seaduct.scenarios.plane import Plane, azimuth_of
@@ -40,6 +41,7 @@ _SPACING = 20.0  # s between knots, unless the ranges are much sparser
 _GAP = 1800.0  # s with no range, after which the ship may be another
 _COAST = 900.0  # s from the nearest fix by two arrays, for which the track goes on
 _LIKELY = 0.9  # the probability under which a side is called ambiguous
+_STAYED = 1.0  # the most log odds that a ship is on the same side after a long gap
 _PLACE = ("latitude", "longitude")
 _DIGITS = {"latitude": 7, "longitude": 7, "probability": 4, "speed": 2}
 
@@ -133,26 +135,36 @@ def _track(
     arrays = [FlatRanges(scenario, name, plane, farthest) for name in names]
     if not any(table.origin for table in arrays):
         raise InputError(f"the moorings {' and '.join(names)} are at one place")
+    if 100 * farthest < (apart := min(abs(table.origin) for table in arrays if table.origin)):
+        raise InputError(
+            f"the ranges are about {np.median(ranges.value):.3g} m, and the moorings are "
+            f"{apart:,.0f} m apart; if they are kilometres, say so in the header: range (km)"
+        )
     start = None if near is None else complex(plane.place(*near))
     if start is not None and min(abs(start - one.origin) for one in arrays) > 5 * farthest + 50e3:
         raise InputError(f"near is {abs(start) / 1000:,.0f} km from {names[0]}; is it LAT,LON?")
 
     seconds, wanted = ((times - time[0]) / SECOND for times in (ranges.time, time))
+    stray = strays(ranges, seconds)
+    np.add.at(columns["ranges_rejected"], np.searchsorted(wanted, seconds[stray]), 1)
+    ranges, seconds, numbers = ranges.take(~stray), seconds[~stray], numbers[~stray]
     steps = np.concatenate([np.diff(seconds[numbers == at]) for at in range(len(names))])
     step = float(np.median(steps)) if steps.size else 0.0
-    spacing = max(_SPACING, step / 2)
+    spacing, most = max(_SPACING, step / 2), np.inf
     for rows in stretches(seconds, max(_GAP, 10 * step)):
         guide = circles.guide(arrays, ranges.take(rows), seconds[rows], spacing)
         if guide is None:
             continue
         rows = rows[_coasting(guide, seconds[rows])]
-        paths = ship.follow(arrays, ranges.take(rows), seconds[rows], spacing, guide, start)
-        start = None  # it says where the first stretch starts, and no more
+        lean = 0.0 if start is None else float(np.clip(ship.leaning(guide, start), -most, most))
+        paths = ship.follow(arrays, ranges.take(rows), seconds[rows], spacing, guide, lean)
+        if start is not None:
+            start, most = complex(paths.best.places(seconds[rows[-1:]])[0]), _STAYED
         first, last = np.searchsorted(wanted, seconds[rows[[0, -1]]])
         at = np.arange(first, last + 1)
         at = at[_coasting(guide, wanted[at])]
         for name, values in _columns(paths, guide, plane, wanted[at], smooth).items():
-            columns[name][at] = values
+            columns[name][at] = values + columns[name][at] if name == "ranges_rejected" else values
     return columns
 
 

@@ -170,6 +170,44 @@ def test_outliers_gaps_and_times_that_dont_coincide(level):
     assert found["ranges_rejected"].sum() >= 20
 
 
+@pytest.mark.parametrize(("first", "last"), [(0, 7), (30, 47), (148, 159)])
+def test_a_sidelobe_that_wins_for_minutes_is_rejected(level, first, last):
+    ranges = heard(passing)
+    ranges.loc[first:last, "range"] *= 1.25
+    found = track(level, ranges, near=near(passing))
+    assert misses(found, passing).mean() < 30 and misses(found, passing).max() < 300
+    assert last - first + 1 <= found["ranges_rejected"].sum() <= last - first + 3
+
+
+def test_a_fast_ship_that_turns_about_loses_no_range(level):
+    def dash(seconds):
+        return 4000j + 12 * (np.abs(seconds % 1200 - 600) - 300)
+
+    found = track(level, heard(dash, 0.001), near=near(dash))
+    assert found["ranges_rejected"].sum() <= 2 and misses(found, dash).mean() < 30
+
+
+@pytest.mark.parametrize("bias", [0.97, 1.03])
+def test_a_common_bias_shows_at_the_baseline_and_doesnt_turn_the_ship_back(level, bias):
+    def between(seconds):
+        return -500 + 0.5 * seconds + 1j * (3300 - 2.8 * seconds)
+
+    ranges = heard(between)
+    found = track(level, ranges.assign(range=bias * ranges["range"]), near=near(between))
+    assert misses(found, between).mean() < 30
+
+
+@pytest.mark.parametrize("side", [1, -1])
+def test_after_a_long_gap_the_same_side_is_likelier_but_not_sure(level, side):
+    def slow(seconds):
+        return -2000 + 0.5 * seconds + 4000j * side
+
+    seconds = np.r_[SECONDS[:20], 4000 + SECONDS[:20]]
+    found = track(level, heard(slow, seconds=seconds), near=near(slow))
+    assert misses(found, slow).max() < 100
+    assert found["status"].str.startswith("ambiguous").tolist() == [False] * 20 + [True] * 20
+
+
 def test_one_array_alone_for_long_gives_no_position(level):
     ranges = heard(passing).drop(index=range(100, 160))
     found = track(level, ranges, near=near(passing))
@@ -196,6 +234,7 @@ def test_bad_input_names_its_cause(level):
         (ranges.replace("west", "wets"), {}, "'wets' is not in array.moorings.*west"),
         (ranges[:80], {}, "all are west's"),
         (ranges.drop(columns="range"), {}, "no column range"),
+        (ranges.assign(range=ranges["range"] / 1000), {}, "if they are kilometres"),
         (ranges, {"near": (-33.5, 15.1)}, "km from west"),
         (ranges, {"near": (151.5, -33.5)}, "latitude must be from -90 to 90"),
         (ranges, {"method": "circle"}, "circles"),
