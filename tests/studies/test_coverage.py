@@ -1,7 +1,10 @@
+from pathlib import Path
+
 import pandas as pd
 import pytest
 
 from seaduct.acoustics import InputError
+from seaduct.app.cli import build
 from seaduct.app.reports.coverage import finding, study_coverage
 from seaduct.localize import METHODS, Matcher
 from seaduct.scenarios import load
@@ -62,6 +65,23 @@ def test_matched_field_holds_and_the_same_with_narrow_intervals_fails(tmp_path):
     page = (tmp_path / "report.html").read_text()
     assert "The right intervals hold" in page and "narrow intervals fail, being too narrow" in page
     assert "The bare method states no intervals" in page
+
+
+def test_the_command_checks_a_stored_model(tmp_path):
+    changes = [
+        "ocean.bottom=100",
+        "source.range={uniform=[2000,2500]}",
+        "signal.frequencies=[200,215,240,260,290,305,330,360,375,410,430,455,480,500]",
+        "array.depths={start=20,stop=75,step=5}",
+    ]
+    model = Path(__file__).parents[1] / "stored" / "1" / "replica-net.model"
+    command = ["study", "coverage", "savex", "--model", str(model), "--out", str(tmp_path)]
+    command += ["--samples", "80", "--workers", "1", *(f"--set={change}" for change in changes)]
+    build()(command, result_action="return_value")
+    rows = pd.read_csv(tmp_path / "results.csv").query("by == 'all' and quantity == 'range'")
+    assert list(rows["method"]) == ["replica-net"] and list(rows["count"]) == [80]
+    assert list(rows["verdict"]) == ["holds"]
+    assert "replica-net intervals hold" in (tmp_path / "report.html").read_text()
 
 
 def test_a_wrong_bottom_depth_biases_matched_field_and_fails_it():
