@@ -119,9 +119,12 @@ class ArraySamples:
                 f"{self.name} doesn't say which mooring it is from; give --array, one of {known}"
             )
         found, which = np.unique(given, return_inverse=True)
-        if unknown := [name for name in found.tolist() if name not in names]:
+        places = {name.casefold(): at for at, name in enumerate(names)}
+        places |= {name: at for at, name in enumerate(names)}
+        keys = [name if name in places else name.strip().casefold() for name in found.tolist()]
+        if unknown := [n for n, key in zip(found.tolist(), keys, strict=True) if key not in places]:
             raise InputError(f"the array {unknown[0]!r} is not one of the moorings: {known}")
-        return np.array([names.index(name) for name in found.tolist()], np.intp)[which]
+        return np.array([places[key] for key in keys], np.intp)[which]
 
     def read(self, rows: slice | ArrayLike = slice(None)) -> Batch:
         """The samples in a slice or at some indices. A run of neighbours reads fastest.

@@ -9,8 +9,8 @@ from seaduct.acoustics import InputError
 from seaduct.acoustics.checks import Floats, number
 from seaduct.generate import ArraySamples, open_samples
 from seaduct.generate.folder import Location
-from seaduct.localize.matched.match import unusable
-from seaduct.localize.matched.matcher import LEAST_ELEMENTS, Matcher, effort_for
+from seaduct.localize.matched.match import moorings_of, unusable
+from seaduct.localize.matched.matcher import LEAST_ELEMENTS, Matcher, effort_for, likeliest
 from seaduct.localize.matched.modes import follow, solve
 from seaduct.localize.matched.posterior import summarise
 from seaduct.localize.matched.processors import Processor
@@ -57,11 +57,12 @@ def ambiguity(
         effort=effort_for(samples.size) if effort is None else effort,
         seed=seed,
     )
-    mooring = int(samples.mooring(list(loaded.moorings), array)[sample])
-    found = dict(matcher.results(batch.pressure, mooring, unusable(batch)))
+    moorings = moorings_of(loaded, samples, array)
+    mooring = None if moorings is None else int(moorings[sample])
+    found = [result for _, result in matcher.results(batch.pressure, mooring, unusable(batch))]
     if not found:
         raise InputError(f"sample {sample} has fewer than {LEAST_ELEMENTS} live elements")
-    result, grid = found[0], matcher.search(mooring).first
+    result, grid = likeliest(found)[0], matcher.search(mooring or 0).first
     values, _, _, status = summarise(result)
     finer = 2 * result.site.frequency[-1] / result.site.frequency[grid.band[-1]]
     best, ends = result.fits[0].values, result.site.unknowns.value(DEPTH, np.array([-3.5, 3.5]))

@@ -15,7 +15,7 @@ from seaduct.generate.progress import reporting
 from seaduct.localize.matched.matcher import Matcher, effort_for
 from seaduct.localize.matched.posterior import OK
 from seaduct.localize.matched.site import Indices
-from seaduct.scenarios import Overrides, ScenarioLike
+from seaduct.scenarios import Overrides, Scenario, ScenarioLike
 from seaduct.scenarios.readers import check_output, write_table
 from seaduct.scenarios.readers.text import FilePath
 from seaduct.scenarios.transect import opened
@@ -65,9 +65,14 @@ def match(
     effort = effort_for(samples.size) if effort is None else effort
     options: dict[str, Any] = {"method": method, "loading": loading, "effort": effort, "seed": seed}
     matcher = Matcher(loaded, samples.frequency, samples.depth, **options)
-    moorings, time = samples.mooring(list(loaded.moorings), array), samples.time
+    moorings, time = moorings_of(loaded, samples, array), samples.time
+    if moorings is None and loaded.chart:
+        log.warning(
+            f"{samples.name} doesn't say which mooring it is from, so each of "
+            f"{', '.join(loaded.moorings)} is tried; --array names it."
+        )
 
-    oceans = matcher.search(int(moorings[0])).oceans
+    oceans = matcher.search(0 if moorings is None else int(moorings[0])).oceans
     if workers is None and samples.size * oceans * _SECONDS_AN_OCEAN < _SECONDS:
         workers = 1
     step = max(min(_BLOCK // oceans, _BLOCK_VALUES // math.prod(samples.shape)), 1)
@@ -84,7 +89,7 @@ def match(
     columns = {name: np.concatenate([blocks[at][name] for at in spans]) for name in blocks[0]}
 
     names: Any = samples.array if array is None and samples.array is not None else array or ""
-    if loaded.moorings:
+    if loaded.moorings and moorings is not None:
         names = np.array(list(loaded.moorings))[moorings]
     time = np.full(samples.size, "NaT", "datetime64[ns]") if time is None else time
     columns = {name: v.round(4) if v.dtype.kind == "f" else v for name, v in columns.items()}
@@ -95,6 +100,13 @@ def match(
     return table
 
 
+def moorings_of(scenario: Scenario, samples: ArraySamples, array: str | None) -> Indices | None:
+    """Each sample's place in `array.moorings`, or None if it might be any of several."""
+    if array is not None or samples.array is not None or len(scenario.moorings) < 2:
+        return samples.mooring(list(scenario.moorings), array)
+    return None
+
+
 def unusable(batch: Batch) -> NDArray[np.bool_]:
     """Dead elements, and clipped ones where three quarters of the array can do without them."""
     both = batch.dead | batch.clipped
@@ -102,10 +114,16 @@ def unusable(batch: Batch) -> NDArray[np.bool_]:
 
 
 def _block(
-    matcher: Matcher, samples: ArraySamples, moorings: Indices, guess: bool, start: int, count: int
+    matcher: Matcher,
+    samples: ArraySamples,
+    moorings: Indices | None,
+    guess: bool,
+    start: int,
+    count: int,
 ) -> Block:
     batch = samples.read(slice(start, start + count))
-    return matcher.estimate(batch.pressure, moorings[batch.rows], unusable(batch), guess=guess)
+    mooring = None if moorings is None else moorings[batch.rows]
+    return matcher.estimate(batch.pressure, mooring, unusable(batch), guess=guess)
 
 
 def _report(columns: Block) -> None:

@@ -1,7 +1,7 @@
 """A matched-field processor for one scenario, built once and used for any number of samples."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,15 +13,17 @@ from seaduct.generate import Block
 from seaduct.localize.matched.layout import layout
 from seaduct.localize.matched.posterior import AMBIGUOUS, OK, TOO_FEW, summarise
 from seaduct.localize.matched.processors import Heard, Processor
-from seaduct.localize.matched.search import BROAD, Result, Search
+from seaduct.localize.matched.quality import BROAD
+from seaduct.localize.matched.search import Result, Search
 from seaduct.localize.matched.sediment import graded
 from seaduct.localize.matched.site import Site
-from seaduct.localize.matched.unknowns import BOW, searched_keys
+from seaduct.localize.matched.unknowns import BOW, RANGE, searched_keys
 from seaduct.scenarios import ScenarioLike, label, load
 
 LEAST_ELEMENTS = 3
 
 _MISMATCH = 4.0  # dispersion
+_RIVAL = 3.0  # of cost: a mooring that fits this nearly as well widens the intervals
 _ENDS = "", "_low", "_high"
 _ALWAYS = 12  # columns: those of range, flat_range, source_depth and tilt
 
@@ -29,6 +31,13 @@ _ALWAYS = 12  # columns: those of range, flat_range, source_depth and tilt
 def effort_for(samples: int) -> float:
     """The usual effort: 1 for up to eight samples, falling to an eighth for 64 or more."""
     return min(max(8 / samples, 1 / 8), 1.0)
+
+
+def likeliest(results: Sequence[Result]) -> list[Result]:
+    """Of one sample's results at several moorings, the best and then its rivals."""
+    dispersion = min(result.quality.dispersion for result in results)
+    cost = np.array([result.fits[0].cost(dispersion) for result in results])
+    return [results[at] for at in cost.argsort() if cost[at] <= cost.min() + _RIVAL]
 
 
 class Matcher:
@@ -95,15 +104,20 @@ class Matcher:
     def results(
         self, pressure: ArrayLike, mooring: ArrayLike | None = None, dead: ArrayLike | None = None
     ) -> Iterator[tuple[int, Result]]:
-        """The row and the peaks of each sample that has enough elements, in no set order."""
+        """The row and the peaks of each sample that has enough elements, in no set order.
+
+        With no `mooring`, a row comes once for each mooring on a chart.
+        """
         spectra: NDArray[Any] = np.asarray(pressure)
         if spectra.ndim != 4 or spectra.shape[2:] != self._shape:
             raise InputError(
                 f"pressure has the shape {spectra.shape}, and needs (sample, snapshot, "
                 f"{self._shape[0]}, {self._shape[1]})"
             )
-        if mooring is None and len(self.scenario.moorings) > 1:
-            raise InputError("the scenario has several moorings; say which each sample is from")
+        if mooring is None and self.scenario.chart and self.scenario.moorings:
+            for place in range(len(self.scenario.moorings)):
+                yield from self.results(spectra, place, dead)
+            return
         places = np.broadcast_to(0 if mooring is None else np.asarray(mooring), len(spectra))
         usable = ~np.broadcast_to(np.asarray(dead, bool), (len(spectra), self._shape[1]))
         alike: dict[tuple[int, bytes], dict[int, Heard]] = defaultdict(dict)
@@ -115,6 +129,18 @@ class Matcher:
         for (place, _), rows in alike.items():
             for row, result in zip(rows, self.search(place).run(list(rows.values())), strict=True):
                 yield row, self._revised(result, place, spectra[row][:, bins][..., channels])
+
+    def _contenders(
+        self, pressure: ArrayLike, mooring: ArrayLike | None, dead: ArrayLike | None
+    ) -> Iterator[tuple[int, list[Result]]]:
+        """Each row's `likeliest` results. Where the mooring is known, none needs to be kept."""
+        found: dict[int, list[Result]] = defaultdict(list)
+        for row, result in self.results(pressure, mooring, dead):
+            if mooring is None and self.scenario.chart:
+                found[row].append(result)
+            else:
+                yield row, [result]
+        yield from ((row, likeliest(results)) for row, results in found.items())
 
     def _revised(self, result: Result, mooring: int, spectra: NDArray[Any]) -> Result:
         """Search again where the residual shows a faulty element, or too simple a seabed."""
@@ -154,15 +180,19 @@ class Matcher:
     ) -> Block:
         """Columns with a row for each sample of `pressure` (sample, snapshot, frequency, element).
 
-        `mooring` is each sample's place in `array.moorings`, and `dead` flags elements to leave
-        out. A sample with no signal or no match has NaN for its estimates, unless `guess` is set.
+        `mooring` is each sample's place in `array.moorings`; without it, the one that fits best is
+        taken. `dead` flags elements to leave out. A sample with no signal or no match has NaN for
+        its estimates, unless `guess` is set.
         """
         count, names = len(np.asarray(pressure)), ["range", *self._names.values()]
         table, power = np.full((len(names), 3, count), np.nan), np.full(count, np.nan)
         exponent, freed = power.copy(), np.zeros(count, bool)
         status, left_out = [TOO_FEW] * count, [""] * count
-        for row, result in self.results(pressure, mooring, dead):
+        for row, (result, *rivals) in self._contenders(pressure, mooring, dead):
             values, distance, exponent[row], status[row] = summarise(result)
+            for rival in map(summarise, rivals):
+                for ours, theirs in (values[RANGE], rival.values[RANGE]), (distance, rival.range):
+                    ours[1:] = min(ours[1], theirs[1]), max(ours[2], theirs[2])
             power[row] = self.processor.power(result.heard, result.fits[0].replica.field)
             left_out[row] = " ".join(f"{depth:g}" for depth in self._depth[~result.heard.live])
             freed[row] = result.site.scenario is not self.scenario

@@ -13,7 +13,8 @@ from seaduct.acoustics.checks import Floats
 from seaduct.localize.matched.fit import Fit
 from seaduct.localize.matched.modes import Roots, follow
 from seaduct.localize.matched.paths import Spread
-from seaduct.localize.matched.search import BROAD, Result
+from seaduct.localize.matched.quality import BROAD
+from seaduct.localize.matched.search import Result
 from seaduct.localize.matched.site import Site, bottom_of
 from seaduct.localize.matched.unknowns import DEEPER, RANGE, TILT
 

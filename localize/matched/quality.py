@@ -11,8 +11,11 @@ from seaduct.localize.matched.fit import FLOOR, Fit
 from seaduct.localize.matched.processors import Heard
 from seaduct.localize.matched.site import Site
 
+BROAD = 12  # frequencies, over which a false peak is never prominent
+
 _LEAST_TO_SPARE = 8  # elements
 _STANDS_OUT = 3.5  # times an even share of the residual
+_ALONE = 3.0  # times the residual at either neighbour
 _UNLIKELY = 10.0  # surprise
 _ROUNDING = 5 * FLOOR  # a residual that a replica's own error may be
 _CLIMBED = 7.0  # what the climbs add to the log of the number of replicas in the scans
@@ -56,13 +59,17 @@ def _surprise(q: Floats, freedom: Floats | float) -> float:
     return total - (count - 1) * math.log(total) + math.lgamma(count)
 
 
-def _faulty(residual: Complexes, count: int) -> int | None:
+def _faulty(residual: Complexes, live: NDArray[np.bool_]) -> int | None:
+    """At a few tones a wrong ocean's residual has peaks too, but those spread to the neighbours."""
+    residual, count = residual[:, live], int(live.sum())
     power = residual.real**2 + residual.imag**2
     share = power / (power.sum(axis=1, keepdims=True) + _ROUNDING)
     worst = int(share.sum(axis=0).argmax())
     stands_out = count >= _LEAST_TO_SPARE and share[:, worst].mean() * count > _STANDS_OUT
     unlikely = _surprise(share[:, worst], count - 2) - math.log(count) > _UNLIKELY
-    return worst if stands_out and unlikely else None
+    beside = [at for at in (worst - 1, worst + 1) if 0 <= at < count]
+    alone = len(share) >= BROAD or share[:, worst].sum() > _ALONE * share[:, beside].sum(0).max()
+    return int(np.flatnonzero(live)[worst]) if stands_out and unlikely and alone else None
 
 
 def _along(fit: Fit, heard: Heard, residual: Complexes, used: NDArray[np.bool_]) -> _Along:
@@ -130,4 +137,5 @@ def quality(fit: Fit, heard: Heard, site: Site, tried: float) -> Quality:
         for mean in (even * stated, even * surface, np.maximum(even * surface, along.data))
     )
     dispersion, clean = _dispersion(fit, along, stated, count, eigenvalues)
-    return Quality(surprise, ambient, prominence, dispersion, clean, _faulty(residual[used], count))
+    faulty = _faulty(residual[used], heard.live)
+    return Quality(surprise, ambient, prominence, dispersion, clean, faulty)

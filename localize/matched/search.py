@@ -18,12 +18,10 @@ from seaduct.localize.matched.central import Central
 from seaduct.localize.matched.expansion import expand
 from seaduct.localize.matched.fit import Fit, Fitter, distinct
 from seaduct.localize.matched.processors import Heard
-from seaduct.localize.matched.quality import Quality, quality
+from seaduct.localize.matched.quality import BROAD, Quality, quality
 from seaduct.localize.matched.scan import Grid, Peak, grid, scan
 from seaduct.localize.matched.site import Indices, Site
 from seaduct.localize.matched.unknowns import DEPTH, OFFSET
-
-BROAD = 12  # frequencies, over which a false peak is never prominent
 
 _CERTAIN, _CERTAIN_IF_BROAD = 30.0, 12.0  # prominence
 _MOST_OCEANS = 256

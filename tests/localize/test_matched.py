@@ -14,7 +14,9 @@ from seaduct.generate.covariance import read_covariances
 from seaduct.localize import Matcher, ambiguity, match
 from seaduct.localize.matched.expansion import expand, recentre
 from seaduct.localize.matched.processors import Processor
+from seaduct.localize.matched.quality import _faulty
 from seaduct.localize.matched.replica import replica
+from seaduct.localize.matched.sediment import graded
 from seaduct.localize.matched.site import Site
 from seaduct.scenarios import load
 
@@ -211,7 +213,7 @@ def test_the_scenario_picks_from_a_dataset_in_any_order(matcher, drawn, tmp_path
         ({"source": None}, {}, "source.range is missing"),
         ({"source.range": uniform(20, 60)}, {}, "needs sources beyond"),
         ({"source.range": uniform(1e3, 2e7)}, {"method": "music"}, "no method 'music'"),
-        ({"array.moorings": {"a": [32, 126], "b": [33, 126]}}, {}, "which mooring"),
+        ({"array.moorings": {"a": [32, 126], "b": [33, 126]}}, {"array": "c"}, "not one of the"),
     ],
 )
 def test_what_cannot_be_matched_is_refused(matcher, drawn, changes, options, message):
@@ -246,3 +248,39 @@ def test_sources_measured_at_sea(shared, site, effort, distance, depth, left_out
     assert row["range"] == pytest.approx(distance[0], abs=distance[1])
     assert row["source_depth"] == pytest.approx(depth[0], abs=depth[1])
     assert row["left_out"] == left_out
+
+
+def test_a_dataset_that_names_no_mooring_is_tried_at_each(caplog):
+    chart = {"ocean.bottom": {"depth": 100, "relief": 6, "relief_length": 9000, "seed": 3}}
+    scenario = load("savex", chart | {key: LEVEL[key] for key in list(LEVEL)[2:]})
+    drawn = dataset_job(scenario, 4, 2).work(0, 4)
+    assert np.ptp(drawn["array_bottom_depth"]) > 2
+    data = dataset(drawn["pressure"], scenario)
+    found = match(scenario, data, effort=0.02, workers=1)
+    assert "each of vla1, vla2 is tried" in caplog.text and set(found["array"]) == {""}
+    assert found["flat_range"].to_numpy() == pytest.approx(drawn["flat_range"], rel=0.015)
+    data["array"] = "sample", np.char.upper(drawn["array"].astype(str))
+    named = match(scenario, data, effort=0.02, workers=1)
+    assert list(named["array"]) == list(drawn["array"])
+    assert list(named["flat_range"]) == list(found["flat_range"])
+
+
+def test_at_one_tone_a_misfit_that_neighbours_share_is_no_faulty_element():
+    live, residual = np.arange(48) != 3, np.full((1, 48), 0.01 + 0j)
+    residual[0, 24] = 0.12
+    assert _faulty(residual * live, live) == 24
+    residual[0, 25] = 0.09
+    assert _faulty(residual * live, live) is None
+
+
+def test_a_thin_graded_layer_gets_another_beneath_it_and_a_thick_one_does_not():
+    def layers(thickness):
+        layer = {"thickness": thickness, "speed": [uniform(1500, 1600), 1580], "density": 1.75}
+        seabed = {"ocean.seabed.layers": [layer], "ocean.seabed.speed": uniform(1550, 1800)}
+        scenario = load("savex", LEVEL | seabed)
+        freed = load(scenario, graded(scenario, np.array([170.0]))).ocean.seabed.layers
+        assert freed[0] == scenario.ocean.seabed.layers[0]
+        return freed
+
+    assert layers(2.5)[1].thickness.support == (0, 22.5)
+    assert len(layers(uniform(1, 15))) == 1
