@@ -23,6 +23,8 @@ _STILL = 0.01  # m/s
 _SPACING, _COARSE = 10.0, 20.0  # s between knots: in the path, and in the search for its sides
 _SEARCH_STEP = 5.0  # s between the pings of that search
 _BLIND = 90.0  # s of silence in which a source may change sides
+_UNDER, _LEVEL = 0.3, 0.06  # clearances that errors alone can give, and can't tell apart
+_CROSSING = 60.0  # s that a source takes to pass through those
 _UNSURE = 0.975  # the probability under which the intervals hold the other side's path too
 _GPS = 4.0  # m RMS on each axis, of the array's place
 _LOST = 60.0  # s each way in which over half of the pings must be on the path
@@ -71,14 +73,29 @@ def _guide(model: Model, heard: Heard, single: Floats) -> Guide:
     bearing = np.radians(smooth(single[:, 2], 20, 90.0)).clip(0.03, np.pi - 0.03)[rows]
     turned = heard.array.ahead[rows] * np.exp(np.outer([1j, -1j], bearing))  # port, starboard
     places = heard.array.place[rows] + distance * turned
-    slants = np.hypot(distance, depths - heard.pings[rows, DEPTH_1])
+    below = depths - heard.pings[rows, DEPTH_1]
+    slants = np.hypot(distance, below)
+    clearance = distance * np.sin(bearing) / slants
+    breaks = np.diff(seconds[rows], prepend=seconds[0]) > _BLIND
+    for order in slice(None), slice(None, None, -1):
+        if (at := _unseen_crossing(clearance[order])) and (distance < below)[order][at]:
+            breaks[order][at] = True
     return Guide(
         seconds[rows],
         np.stack([places.real, places.imag, np.tile(depths, (2, 1))], axis=-1),
         0.03 * slants + 1,
-        distance * np.sin(bearing) / slants,
-        np.diff(seconds[rows], prepend=seconds[0]) > _BLIND,
+        clearance,
+        breaks,
     )
+
+
+def _unseen_crossing(clearance: Floats) -> int:
+    """The middle of a first stretch in which the source keeps to the array's line, or else 0.
+
+    A crossing shows as a dip in the clearance, but one that is under way at the start makes none.
+    """
+    level = int(np.logical_and.accumulate(np.abs(clearance - clearance[0]) < _LEVEL).sum())
+    return level // 2 if clearance[0] < _UNDER and level * _SEARCH_STEP >= _CROSSING else 0
 
 
 def follow(
@@ -174,19 +191,24 @@ def _summary(dive: Dive) -> tuple[Floats, Floats, Floats]:
 
     east, north, down = (curves.rows(basis, pick[None]) for pick in np.eye(3))
     outward, depth_sd = spread(offset / distance), np.sqrt(system.covariance(down))
-    across = np.hypot(spread(-1j * offset / distance**2, 1.0), dive.heading_error)
+    bearing_sd = spread(-1j * offset / distance**2, 1.0)
     bearing = -np.angle(offset / dive.ahead(path, dive.shared))  # positive to starboard
     farthest = np.maximum(dive.model.prior.limits[0, 1], 1.5 * distance)
     values = np.stack(
         [
             _lopsided(distance, outward, farthest),
             _lopsided(depth, depth_sd, dive.model.deepest),
-            _angles(np.abs(bearing), across),
+            _angles(np.abs(bearing), np.hypot(bearing_sd, dive.heading_error)),
         ],
         axis=1,
     )
     ellipse = ellipses(covariances(system, east, north) + _GPS**2 * np.eye(2))
-    return values, ndtr(np.sin(bearing) / across), ellipse
+    # The delays are linear in the square of the distance y from the array's line, so the line is
+    # y² / 2yσ deviations away, and not y / σ. Nearer than that, the source may have crossed unseen.
+    # Under the array a wrong depth passes for a y of its own, which the fit's errors don't show.
+    under = _UNDER / 3 * (depth - dive.heard.pings[:, DEPTH_1]) / distance
+    doubt = np.maximum(np.hypot(2 * bearing_sd, dive.heading_error), under)
+    return values, ndtr(np.sin(bearing) / doubt), ellipse
 
 
 def _lopsided(estimate: Floats, sd: Floats, most: Floats | float) -> Floats:

@@ -5,7 +5,6 @@ at the paper's 80 m a minute, and then hunts up and down. The boat holds a cours
 another. The array's heading is off by an error that is partly fixed and partly swings.
 """
 
-import logging
 import math
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -27,6 +26,7 @@ from seaduct.scenarios.plane import Plane, toward
 from seaduct.scenarios.readers import Track
 from seaduct.scenarios.streams import generator
 from seaduct.scenarios.towing import Tow
+from seaduct.studies.runner import quietly
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -76,8 +76,9 @@ def simulate_dive(
     interval: int = 1,
     turn: float | None = None,
     speed: float = 1.5,
+    ranges: tuple[float, float] = (400, 2000),
 ) -> SimulatedDive:
-    """`duration` seconds of clicks, `interval` apart, from a whale that starts 400–2,000 m away.
+    """`duration` seconds of clicks, `interval` apart, from a whale that starts within `ranges` (m).
 
     The boat makes 1–2 m/s, and turns by `turn` degrees to starboard, or else 40–90° either way.
     The scenario gives the water, the array and the errors. An echo that is in shadow or closer than
@@ -85,7 +86,7 @@ def simulate_dive(
     """
     for attempt in range(_TRIES):
         rng = generator(seed, f"dive {attempt}", index)
-        dive = _attempt(scenario, rng, duration, interval, turn, speed)
+        dive = _attempt(scenario, rng, duration, interval, turn, speed, ranges)
         if dive.picks[list(DELAYS)].notna().all(axis=1).sum() > duration / interval / 2:
             return dive
     raise InputError(f"none of {_TRIES} dives gave surface echoes; put the hydrophones deeper")
@@ -98,6 +99,7 @@ def _attempt(
     interval: int,
     turn: float | None,
     speed: float,
+    ranges: tuple[float, float],
 ) -> SimulatedDive:
     import pandas as pd
 
@@ -117,7 +119,7 @@ def _attempt(
     clicks = np.arange(_LEAD, count, interval)
     front, ahead = PLANE.place(pose.latitude, pose.longitude)[clicks], toward(pose.heading[clicks])
     swum, depth = (one[::interval] for one in _whale(rng, duration, speed, column[-1, 0]))
-    whale = front[0] + rng.uniform(400, 2000) * toward(rng.uniform(0, 360)) + swum
+    whale = front[0] + rng.uniform(*ranges) * toward(rng.uniform(0, 360)) + swum
     rear = front - (pose.separation * toward(pose.heading + swing))[clicks]
     arrivals = np.zeros((len(clicks), 4, BY_MODE + 2))
     sea = Sea(column, np.array([0, len(column)]), float(roughness(values["pair.sea_state"])))
@@ -176,14 +178,9 @@ def score_dive(picks: "pd.DataFrame", followed: "pd.DataFrame", lone: "pd.DataFr
 
 def located(scenario: Scenario, dive: SimulatedDive) -> tuple["pd.DataFrame", "pd.DataFrame"]:
     """The dive as `locate` follows it, and by Gauss–Markov a click at a time. Neither is logged."""
-    log = logging.getLogger("seaduct.localize")
-    level = log.level
-    log.setLevel(logging.ERROR)
-    try:
+    with quietly():
         followed = locate(scenario, dive.picks, track=dive.track, workers=1)
         return followed, locate(scenario, dive.picks, method="gauss-markov", workers=1)
-    finally:
-        log.setLevel(level)
 
 
 def score_dives(scenario: Scenario, seed: int, start: int, count: int) -> Block:

@@ -77,6 +77,14 @@ def test_a_straight_tow_keeps_both_sides(preset):
     assert np.abs(port) == pytest.approx(fixes["range"].to_numpy(), abs=0.05)
 
 
+@pytest.mark.parametrize("index", [7, 31])
+def test_a_whale_that_starts_under_the_array_is_never_surely_on_the_wrong_side(preset, index):
+    picks, track = simulate_dive(preset, 3, index, duration=240, interval=3, ranges=(0, 250))
+    chance = locate(preset, picks, track=track)["starboard_probability"]
+    right = chance.where(picks["true_starboard"], 1 - chance)
+    assert right.min() > 0.2 and right.iloc[-1] > 0.95
+
+
 def test_a_sensors_bias_doesnt_average_away(preset):
     picks, track = simulate_dive(preset, 0, 5, duration=200, turn=0)
     widths = [
