@@ -32,7 +32,10 @@ class Anchor(NamedTuple):
 
 
 class Timing(NamedTuple):
-    """Four arrivals' times and RMS errors (s). `tidy` says that they have a pinger's very shape."""
+    """Four arrivals' times and RMS errors (s).
+
+    `tidy` says that they have a pinger's very shape, or a sperm whale's later pulses.
+    """
 
     times: Floats
     errors: Floats

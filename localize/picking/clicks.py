@@ -16,6 +16,7 @@ WINDOWS = (0.00032, 0.0025)
 """Seconds over which energy is summed: for a sharp click, and the paper's for a long one."""
 LATER_PULSES = 0.010
 """A sperm whale's pulses follow each other within this many seconds."""
+_SAME_DELAY = 0.0005  # s
 _FALSE_CHANCE = 2e-7  # that noise passes an energy filter, in each of its windows
 
 
@@ -88,10 +89,28 @@ class Clicks:
             table[:, TIME] += start / rate
 
         def refine(rows: Sequence[int]) -> Timing:
-            chosen = np.full((4, 6), np.nan)
+            chosen = np.full((4, 7), np.nan)
             for role, row in enumerate(rows):
                 if row >= 0:
                     chosen[role] = (front, rear)[CHANNELS[role]][row]
-            return Timing(chosen[:, TIME], chosen[:, ERROR])
+            stray, variance = chosen[:, impulses.STRAY], chosen[:, ERROR] ** 2
+            own = np.argsort(stray)[:2]  # the anchor, and the arrival that is most like it
+            share = stray[own[1]] / 2
+            variance -= share
+            variance[own[0]] += 2 * share
+            return Timing(
+                chosen[:, TIME],
+                np.sqrt(variance),
+                _repeats(front, rear, chosen[0, TIME], chosen[2, TIME]),
+            )
 
         return Survey((front, rear), refine)
+
+
+def _repeats(front: Floats, rear: Floats, one: float, two: float) -> bool:
+    """Whether the arrivals at times `one` and `two` have a later pulse, at about the same delay."""
+    ones, twos = (
+        [delay for delay in (table[:, TIME] - time).tolist() if 0.001 < delay < LATER_PULSES]
+        for table, time in ((front, one), (rear, two))
+    )
+    return any(abs(first - second) < _SAME_DELAY for first in ones for second in twos)

@@ -38,6 +38,17 @@ def lone_echo(pulse: Pulse, leader: Pulse) -> bool:
     return leader.level - pulse.level > 0.15 and could_repeat(pulse, leader)
 
 
+def overshadowed(pulse: Pulse, others: Iterable[Pulse], latest: float) -> bool:
+    """Whether a known source was 8 dB louder in the `latest` seconds before `pulse`. Its many
+    faint echoes then line up by chance, a few at a time."""
+    return any(
+        leader.train.confirmed
+        and 0 < pulse.time - leader.time < latest
+        and leader.level - pulse.level > 0.92
+        for leader in others
+    )
+
+
 def repeats_a_ping(pulse: Pulse, leader: Pulse, interval: float) -> bool:
     """The same for a pinger, which is alone at its frequency and pings every `interval` s."""
     lag = pulse.time - leader.time

@@ -20,7 +20,10 @@ from seaduct.localize.picking.arrivals import (
     powers,
 )
 from seaduct.localize.picking.bands import Baseband, Singles
+from seaduct.localize.picking.likeness import WIDEST, blended, moments
 
+STRAY = 6
+"""A click's extra column: the variance (s²) that being unlike the anchor adds to its delay."""
 _FAINTEST = 7.0  # a candidate's power over the noise
 _SPAN = 1 / 400  # and over the anchor's
 _LONGEST = 100  # samples of a click to each side of its peak
@@ -196,17 +199,26 @@ def matches(
     """
     middle, wide = audio.shape[1] // 2, 2 * _BESIDE + 1
     template, peak = _template(audio[channel])
-    tables = [np.empty((0, 6)), np.empty((0, 6))]
-    floor = lobe = pitch = bandwidth = 0.0
+    tables = [np.empty((0, 7)), np.empty((0, 7))]
+    floor = lobe = pitch = bandwidth = duration = lead = fit = slack = doubt = 0.0
     for own in (channel, 1 - channel):
         output = _correlate(audio[own], template, peak)
         power = powers(output)
         noise = noise_level(power, max(middle - _WIDE, first), min(middle + _WIDE, last))
+        raw = powers(audio[own])
+        hiss = noise_level(raw, max(middle - _WIDE, first), min(middle + _WIDE, last))
         if own == channel:
-            _, value, pitch, bandwidth = _summit(output, middle)
+            place, value, pitch, bandwidth = _summit(output, middle)
             height = abs(value) ** 2 + 1e-30
             floor = max(_FAINTEST, _SPAN * height / noise)
             lobe = max((_scatter(power, middle)[0] - wide * noise) / height, 1.0)
+            duration = len(template) / 6
+            for _ in range(3):
+                duration = min(moments(raw, hiss, place, duration)[1], WIDEST)
+            lead, _, held, doubt = moments(raw, hiss, place, duration)
+            lead -= place
+            slack = (len(template) - _ORDER) * hiss / held  # the template's own noise
+            fit = min(height / (held * (1 + slack)), 1.0)
         half = max(len(template) // 2, _CLOSEST)
         inner = power[_AROUND:-_AROUND]
         places = peaks(inner, floor * noise, half)
@@ -214,7 +226,7 @@ def matches(
         while len(places) > MOST_CANDIDATES:
             least *= 1.6
             places = peaks(inner, least, half)
-        table = tables[own] = np.empty((len(places), 6))
+        table = tables[own] = np.empty((len(places), 7))
         for row in range(len(places)):
             at = places[row] + _AROUND
             place, value, _, _ = _summit(output, at)
@@ -229,9 +241,17 @@ def matches(
             stray = max(1 - 1.3 * energy / whole, 0.0) * spread
             stray += 0.3 * math.sqrt(max(1 - energy / whole, 0.0)) / bandwidth
             error = math.sqrt(noise / (2 * energy * bandwidth**2) + stray**2 + 0.03**2)
-            table[row, TIME], table[row, ERROR] = place / rate, error / rate
+            mean, _, held, variance = moments(raw, hiss, place + lead, duration)
+            left = held - energy * (1 + slack) / fit - hiss * math.sqrt(8 * duration)
+            shift, unsure = blended(
+                mean - lead - place, max(left / held, 0.0), duration, bandwidth, variance + doubt
+            )
+            unsure = max(unsure - stray**2, 0.0)
+            table[row, TIME] = (place + shift) / rate
+            table[row, ERROR] = math.sqrt(error**2 + unsure) / rate
+            table[row, STRAY] = unsure / rate**2
             table[row, LEVEL] = 0.5 * math.log(whole / noise)
             table[row, CLUTTER] = clutter(energy / near, 0.56 * bandwidth * rate)
             table[row, PHASE] = math.atan2(value.imag, value.real) + 2 * math.pi * centre * place
-            table[row, PHASE_VARIANCE] = (2 * math.pi * (centre + pitch) * error) ** 2
+            table[row, PHASE_VARIANCE] = (2 * math.pi * (centre + pitch)) ** 2 * (error**2 + unsure)
     return tables

@@ -76,7 +76,7 @@ class Listener:
                 budget -= 1
                 self._follow(anchor)
         if anchors or ending or int(until) > int(until - seconds):
-            count = sum(until - anchor.time < self._memory for anchor in self._anchors)
+            count = len(self._anchors) - bisect_left(self._anchors, until - self._memory, key=_WHEN)
             self._forget(self._origin + until)
             self.judge.review(self._origin + until, self._pulses, count, ending)
 

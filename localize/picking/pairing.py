@@ -20,7 +20,9 @@ _MISSING = -2.5  # the log chance of an echo that isn't heard
 _NEVER = -1e9
 _WORST = -4.0  # no choice that scores less is returned
 _SHARPEST = 7.5  # a bound on a delay's log density, in 1/s, for pruning
-_HEAD = 0.012  # seconds within which a source may repeat its own pulse
+_CROSSING = 0.003  # of two pings this many seconds apart, the louder is likelier the surface's
+_RINGING = 0.0065  # and within which a ringing knock may pass for two pings
+_HEAD = 0.012  # seconds within which a whale may repeat its own pulse
 
 
 @hot
@@ -69,7 +71,8 @@ def _channel(rows: Floats, longest: float, later: float) -> Floats:
                     continue
                 if 0 < d[TIME] - o[TIME] < longest and o[LEVEL] > d[LEVEL] - 0.8:
                     first = 2.0
-                if direct < other < echo and o[LEVEL] > e[LEVEL]:
+                crosses = not later and echo > direct and 0 < o[TIME] - e[TIME] < _CROSSING
+                if (direct < other < echo or crosses) and o[LEVEL] > e[LEVEL]:
                     passed = 1.0
                 if abs(d[TIME] - o[TIME]) < later and o[LEVEL] > d[LEVEL] + 0.2:
                     shadow = 3.0
@@ -81,17 +84,17 @@ def _channel(rows: Floats, longest: float, later: float) -> Floats:
 
 @hot
 def _twin(rows: Floats, direct: int, echo: int, others: Floats, theirs: int, level: bool) -> bool:
-    """Whether the other channel has a weaker arrival at just the same delay: the source's own.
+    """Whether the other channel has an arrival at just the same delay: the source's own.
 
     Only `level` hydrophones give equal echoes, and then the echo is inverted.
     """
     d, e = rows[direct], rows[echo]
-    if e[LEVEL] > d[LEVEL] or (level and _sign(d, e, math.pi) >= 0):
+    if level and _sign(d, e, math.pi) >= 0:
         return False
     for other in range(theirs + 1, len(others)):
         o = others[other]
         miss = o[TIME] - others[theirs, TIME] - e[TIME] + d[TIME]
-        if o[LEVEL] < others[theirs, LEVEL] and abs(miss) < 1e-4 + 2 * (o[ERROR] + e[ERROR]):
+        if abs(miss) < 1e-4 + 2 * (o[ERROR] + e[ERROR]):
             return bool(o[CLUTTER] < 2)
     return False
 
@@ -127,6 +130,7 @@ def choose(
     best[0, SCORE] = best[1, SCORE] = _WORST
     ones = _channel(front, pair.longest_front, later)
     twos = _channel(rear, pair.longest_rear, later)
+    head = _HEAD if later else _RINGING
     level = abs(pair.rear - pair.front) < 0.15 * pair.rear
     any_direct, any_front = -math.log(2 * pair.longest_direct), -math.log(pair.longest_front)
     near = np.empty(len(trains))
@@ -153,8 +157,8 @@ def choose(
                 if holds == (which == 1) or heard + most < max(best[0, SCORE], best[which, SCORE]):
                     continue
                 one, two = front[j, TIME] - front[i, TIME], rear[m, TIME] - rear[k, TIME]
-                if (0 < one < _HEAD and _twin(front, i, j, rear, k, level)) or (
-                    0 < two < _HEAD and _twin(rear, k, m, front, i, level)
+                if (0 < one < head and _twin(front, i, j, rear, k, level)) or (
+                    0 < two < head and _twin(rear, k, m, front, i, level)
                 ):
                     continue
                 first, second = blur[0] + front[j, ERROR] ** 2, blur[1] + rear[m, ERROR] ** 2

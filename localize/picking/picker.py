@@ -144,7 +144,8 @@ class Picker:
             if listener.judge.pinger:
                 width = listener.detector.width
                 anchors = listener.detector.anchors(until + 3 * width)
-                self._tones = self._tones[-20:] + anchors
+                self._tones = [t for t in self._tones if t.time > until - seconds - 4 * width]
+                self._tones += anchors
             else:
                 anchors = [
                     click

@@ -9,9 +9,10 @@ from numpy.typing import NDArray
 
 from seaduct.acoustics import InputError
 from seaduct.acoustics.checks import Floats
-from seaduct.localize.picking import tones
+from seaduct.localize.picking import overlaps, tones
 from seaduct.localize.picking.arrivals import (
     CHANNELS,
+    LEVEL,
     MOST_CANDIDATES,
     TIME,
     Anchor,
@@ -31,6 +32,9 @@ _OFFSETS = np.arange(-10, 11) * 0.4  # of the filters, in cycles a pulse
 _THRESHOLD = 13.0  # an anchor's power over the noise
 _FAINTEST = 3.5  # a candidate's
 _TIDY, _NO_TONE = 0.05, 0.6  # energy that a fit leaves over, as a share of what it explains
+_GLINT = 0.12  # a pulse with under this share of a close one's energy is part of it
+_CLEAR = 1.8  # the level of a pulse that is surely more than noise on another's flank
+_MISTAKEN = 0.0003  # RMS seconds within which one of two pulses may be taken for the other
 _FINE = 8  # times are tried this much finer than the band's samples
 
 
@@ -60,6 +64,7 @@ class Pings:
         self._turns = np.exp(2j * np.pi * self._offsets * self._cell / self.band.rate)
         cycles = np.fft.fftfreq(self.band.colour.shape[1]) * self._cell
         self._cell_response = np.sinc(cycles) ** 2 / np.sum(np.sinc(cycles) ** 2)
+        self._colour: Floats | None = None
         self._threshold = _THRESHOLD * settings.factor
         self._done = 0
 
@@ -93,7 +98,10 @@ class Pings:
 
     def _shares(self) -> list[float]:
         """A cell's noise on each channel, over what it would be if the noise were white."""
-        return [max(share, 0.05) for share in (self.band.colour @ self._cell_response).tolist()]
+        if self._colour is not self.band.colour:
+            self._colour = self.band.colour
+            self._share: list[float] = (self._colour @ self._cell_response).clip(0.05).tolist()
+        return self._share
 
     def survey(self, anchor: Anchor, reach: float) -> Survey:
         """The pulses like the anchor's that add up to the audio around it."""
@@ -119,19 +127,26 @@ class Pings:
         audio = np.array([tones.shifted(row, shape.offset / rate, 1.0) for row in audio])
         response, correlation = tones.response(count, rate, shape.duration, shape.taper)
         output = fft.ifft(fft.fft(audio) * response.astype(np.float32)).astype(complex)
+        found = [
+            tones.decompose(row.copy(), correlation, _FAINTEST, MOST_CANDIDATES)[:2]
+            for row in output
+        ]
         tables = []
-        for channel in (0, 1):
-            places, amplitudes, _ = tones.decompose(
-                output[channel], correlation, _FAINTEST, MOST_CANDIDATES
-            )
+        for channel, (places, amplitudes) in enumerate(
+            overlaps.resolve(output, correlation, found)
+        ):
             cells, rows = tones.summed(audio[channel], cell), []
-            crowded = (np.abs(places[:, None] - places) < len(correlation)).sum(axis=1) > 1
-            for at, energy, overlaps in zip(
-                places.tolist(), power_of(amplitudes).tolist(), crowded.tolist(), strict=True
+            energies, gaps = power_of(amplitudes), np.abs(places[:, None] - places)
+            crowded = (gaps < len(correlation)).sum(axis=1) > 1
+            glints = ((gaps < len(correlation) / 4) & (energies[:, None] < _GLINT * energies)).any(
+                1
+            )
+            for at, energy, crossed in zip(
+                places.tolist(), (energies * ~glints).tolist(), crowded.tolist(), strict=True
             ):
                 if energy < 2 or abs(at - count // 2) >= count // 2 - size // 2:
                     continue
-                if overlaps or tones.steady(cells[at // cell - CELLS // 2 :], 1 + 0j, energy / 4):
+                if crossed or tones.steady(cells[at // cell - CELLS // 2 :], 1 + 0j, energy / 4):
                     error = shape.duration * (1.5 / energy + 0.16 * shape.taper / math.sqrt(energy))
                     time = (start + at) / rate - shape.duration / 2
                     odds = clutter(energy, 1 / shape.duration)
@@ -162,41 +177,52 @@ class Pings:
         length = shape.duration * rate
         reach = min(1.4 * length, 0.4 * size)
         places = [(table[:, TIME] + shape.duration / 2) * rate - start for table in tables]
-        times, errors, misfits = np.full((3, 4), np.nan)
+        times, errors, misfits, ragged = np.full((4, 4), np.nan)
+        cycles, own = fft.fftfreq(size), np.abs(np.arange(size) - size // 2) < 0.7 * length
         for role in (0, 1, 2, 3, 0, 1, 2, 3, 0, 2):
             row, channel = rows[role], CHANNELS[role]
             if row < 0:
                 continue
             gaps = np.abs(places[channel] - places[channel][row])
-            near = (gaps < reach) & (gaps > 0.45 * length)
+            levels = tables[channel][:, LEVEL]
+            near = (gaps < reach) & ((gaps > 0.45 * length) | (levels > _CLEAR))
             if (partner := rows[role ^ 1]) >= 0:
                 near[partner] = gaps[partner] < reach
+            near[row] = False
             if not (near.any() or np.isnan(times[role])):
                 continue
             middle = round(places[channel][row])
             piece = _around(audio[channel], middle, size)
             others = np.rint((places[channel][near] - middle + size // 2) * _FINE).astype(int)
             half = round(_FINE * min(0.5 * length, 0.6 * gaps[near].min(initial=np.inf)))
-            mean, deviation, energy = tones.posterior(
-                _finely(fft.fft(piece) * response), correlation, size // 2 * _FINE, half, others
+            spectrum = fft.fft(piece)
+            mean, deviation, sizes = tones.posterior(
+                _finely(spectrum * response), correlation, size // 2 * _FINE, half, others
             )
             places[channel][row] = middle - size // 2 + mean / _FINE
             times[role] = (start + places[channel][row]) / rate - shape.duration / 2
-            errors[role] = deviation / _FINE / rate
-            spans = np.append(others / _FINE, size // 2)
-            covered = piece[
-                max(round(spans.min() - 0.7 * length), 0) : round(spans.max() + 0.7 * length)
-            ]
-            left = power_of(covered).sum() - energy - len(covered) - 2 * math.sqrt(len(covered))
-            misfits[role] = max(left, 0) / energy
-        if (
-            np.nanmin(misfits) > _NO_TONE
-            or (times[1::2] - times[::2] < 0.12 * shape.duration).any()
-        ):
+            apart = gaps[near] / rate
+            mistaken = apart**2 @ np.exp(-0.5 * (apart / _MISTAKEN) ** 2) / 2
+            errors[role] = math.sqrt((deviation / _FINE / rate) ** 2 + mistaken)
+            turns = np.exp(-2j * np.pi * cycles * np.append(mean, others)[:, None] / _FINE)
+            fitted = fft.ifft((sizes[:, None] * turns).sum(axis=0) * response)
+            misfits[role] = ragged[role] = _left_over(piece[own], fitted[own])
+            if near.any():  # enough pulses fit any sound, so their fit says less of its kind
+                wide = np.abs(np.arange(size)[:, None] - np.append(mean, others) / _FINE)
+                covered = wide.min(axis=1) < 0.7 * length
+                ragged[role] = _left_over(piece[covered], fitted[covered])
+                ragged[role] += _TIDY * (near.sum() > 1 or gaps[near].min() < 0.45 * length)
+        if np.nanmin(ragged) > _NO_TONE or (times[1::2] - times[::2] < 0.12 * shape.duration).any():
             return None
-        tidy = np.sort(misfits)[1] < _TIDY and misfits[::2].max() < _NO_TONE
+        tidy = np.sort(ragged)[1] < _TIDY and ragged[::2].max() < _NO_TONE
         smear = (misfits - np.nanmin(misfits)).clip(0, 0.3) * shape.duration
         return Timing(times, np.sqrt(errors**2 + smear**2 + (0.01 / rate) ** 2), bool(tidy))
+
+
+def _left_over(samples: Baseband, fitted: tones.Complexes) -> float:
+    """The energy beyond the noise's that a fit leaves, as a share of its own."""
+    left = power_of(samples - fitted).sum() - len(samples) - 2 * math.sqrt(len(samples))
+    return float(max(left, 0) / power_of(fitted).sum())
 
 
 def _around(samples: Baseband, middle: int, size: int) -> Baseband:

@@ -55,7 +55,7 @@ class Shapes:
         responses = self._responses[tried]
         box, middle = (np.abs(self._seconds) < part * self._duration for part in (0.55, 0.4))
         for place, piece in enumerate(pieces):
-            turn = int(np.abs(self._turns @ (piece * box)).argmax())
+            turn = int(np.abs(np.einsum("ij,j", self._turns[:, box], piece[box])).argmax())
             offset = float(_OFFSETS[turn] / self._duration)
             spectrum = fft.fft(piece * self._turns[turn]).astype(np.complex64)
             energy = np.zeros_like(belief)

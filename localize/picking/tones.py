@@ -233,20 +233,19 @@ def decompose(
 
 def posterior(
     output: Complexes, correlation: Floats, around: int, half: int, others: NDArray[np.int64]
-) -> tuple[float, float, float]:
-    """The mean and deviation (samples) of a pulse's place within `half` of `around`, and the energy
-    that it and the pulses at `others` explain. `correlation` is periodic, as long as `output`.
+) -> tuple[float, float, Complexes]:
+    """The mean and deviation (samples) of a pulse's place within `half` of `around`, and the
+    amplitudes of it and the pulses at `others`. `correlation` is periodic, as long as `output`.
 
     With the amplitudes unknown, the likelihood is exp of the energy explained.
     """
     places = np.arange(around - half, around + half + 1)
-    values, free, theirs = output[places], np.ones(len(places)), 0.0
+    values, free = output[places], np.ones(len(places))
     if others.size:
         shared = correlation[places[:, None] - others]
         inverse = np.linalg.inv(correlation[others[:, None] - others] + 1e-6 * np.eye(len(others)))
         values = values - shared @ (inverse @ output[others])
         free = np.maximum(1 - ((shared @ inverse) * shared).sum(axis=1), 0.02)
-        theirs = float(np.vdot(output[others], inverse @ output[others]).real)
     energy = np.abs(values) ** 2 / free
     top = int(energy.argmax())
     drop = energy[top] - energy[max(top - 1, 0) : top + 2].min()
@@ -254,4 +253,7 @@ def posterior(
     weight /= weight.sum()
     mean = float(weight @ places)
     deviation = np.sqrt(weight @ (places - mean) ** 2 / max(drop, 1.0))
-    return mean, float(deviation), float(energy[top]) + theirs
+    sizes = values[[top]] / free[top]
+    if others.size:
+        sizes = np.append(sizes, inverse @ (output[others] - shared[top] * sizes))
+    return mean, float(deviation), sizes

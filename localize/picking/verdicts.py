@@ -53,7 +53,7 @@ class Judge:
         confirmed, trusted, echo = train.confirmed, train.trusted, train.echo
         enough = 2 if self.pinger else 3
         train.trusted = train.drifts[0].count >= enough, train.drifts[2].count >= enough
-        train.confirmed = confirmed or self._confirms(train)
+        train.confirmed = confirmed or self._confirms(train, recent)
         due = echo or not confirmed or len(train.pulses) < 12 or train.drifts[1].count % 8 == 0
         if train.confirmed and due:
             flagged = sum(member.echo for member in train.pulses) >= len(train.pulses) / 2
@@ -135,7 +135,7 @@ class Judge:
             and pulse.energy > _LONE_ENERGY * (5 if self.crowded else 1)
         )
 
-    def _confirms(self, train: Train) -> bool:
+    def _confirms(self, train: Train, recent: list[Pulse]) -> bool:
         """Whether a train is too long and too like a source to be chance."""
         pulses = [pulse for pulse in train.pulses if pulse.complete]
         if all(train.trusted) and len(pulses) >= 2:
@@ -147,13 +147,15 @@ class Judge:
                     return True
                 if train.regular(3, 0.002, 60) or train.regular(6, 0.01, 60):
                     return True
-            elif (len(pulses) >= 3 and score > PLAUSIBLE) or (
-                len(pulses) >= 6 and (score > 0 or train.regular(6, 0.2, 60))
-            ):
-                return True
+            elif len(pulses) >= 6:
+                if score > 0 or train.regular(6, 0.2, 60):
+                    return True
+            elif len(pulses) >= 3 and score > PLAUSIBLE:
+                return not echoes.overshadowed(train.last, recent, self._latest)
         if abs(train.drifts[1].value) < 1e-4:  # a knock on the boat or in the wiring
             return False
+        tidy = sum(pulse.tidy for pulse in train.pulses) / len(train.pulses)
         if self.pinger:
-            tidy = sum(pulse.tidy for pulse in train.pulses) > 0.7 * len(train.pulses)
-            return tidy and train.regular(4, 0.01, 60)
-        return train.regular(9, 0.15, 2.5)
+            return tidy > 0.7 and train.regular(4, 0.01, 60)
+        # Knocks may keep a beat too, but have neither an echo nor a whale's later pulses.
+        return (tidy > 0.5 or any(train.trusted)) and train.regular(9, 0.15, 2.5)

@@ -35,6 +35,23 @@ def click(frequency=12_000, width=1e-4, gap=0.004, pulses=(1, 0.4, 0.15), ringin
     return lambda t: sum(size * one(t - n * gap) for n, size in enumerate(pulses))
 
 
+def burst(rng, width=2e-4):
+    """A click of noise from 3 to 16 kHz, which is drawn afresh for each arrival."""
+
+    def wave(t):
+        pitches, phases = rng.uniform(3000, 16_000, 40), rng.uniform(0, 2 * np.pi, 40)
+
+        def one(t):
+            near, sound = np.abs(t) < 4 * width, np.zeros(len(t))
+            tones = np.cos(2 * np.pi * pitches * t[near, None] + phases).sum(axis=1)
+            sound[near] = np.exp(-0.5 * (t[near] / width) ** 2) * tones
+            return sound / np.abs(sound).max()
+
+        return one(t) + 0.4 * one(t - 0.005)
+
+    return wave
+
+
 @dataclass
 class Sea:
     """Two channels of white noise with unit variance, to add things to."""

@@ -1,6 +1,7 @@
+import numpy as np
 import pytest
 
-from .sea import Sea, click, score
+from .sea import Sea, burst, click, score
 
 WHALES = [
     ((1000, 40, 500), 0.9, 0.004),
@@ -61,6 +62,29 @@ def test_each_click_goes_to_its_whale_with_its_own_surface_echo(options):
     assert result["calibration"] < 1.6
     assert set(picks.kind) == {"click"}
     assert picks.groupby("station").source.nunique().max() == 1
+
+
+@pytest.mark.parametrize("width", [2e-4, 5e-4])
+def test_errors_hold_when_each_arrival_has_its_own_waveform(width):
+    sea = whales(size=12, wave=burst(np.random.default_rng(1), width), interval=0.4)
+    result = score(sea.pick(), sea.truth)
+    assert result["found"] == 1
+    assert result["rms"] < 0.4 * width
+    assert 0.4 < result["calibration"] < 1.3
+
+
+def test_a_faint_first_pulse_makes_no_source_of_a_bottom_echo():
+    wave = click(9000, 2e-4, pulses=(0.4, 1, 0.5, 0.2), ringing=True)
+    sea = whales(size=11, wave=wave, place=(500, 95, 300))
+    for row in sea.truth.itertuples():
+        sea.add(0, row.seconds + 1.4, wave, 4.4)
+        sea.add(1, row.seconds + 1.37, wave, 4.4)
+    assert list(sea.pick().source) == [1] * len(sea.truth)
+
+
+def test_knocks_on_a_beat_are_no_source():
+    sea = whales(size=20, seconds=12, echo=0, wave=click(6000, 1e-3, pulses=(1,), ringing=True))
+    assert sea.pick().empty
 
 
 def test_later_pulses_are_no_surface_echo():

@@ -47,6 +47,15 @@ def test_bottom_echoes_are_neither_surface_echoes_nor_sources(scenario, place, f
     assert_exact(sea, scenario=scenario)
 
 
+@pytest.mark.parametrize("lead", [0.0007, 0.001, 0.0018, -0.001])
+def test_an_echo_is_timed_through_another_that_overlaps_it(lead):
+    sea = pinger(count=6, echo=-1)
+    for row in sea.truth.itertuples():
+        time = row.seconds + row.tau_1r1 - lead + sea.rng.normal(0, 5e-5)
+        sea.add(0, time, ping(), 0.7 * sea.in_band(20))
+    assert_exact(sea)
+
+
 def test_the_depths_may_be_well_off_without_a_log():
     sea = pinger(sea={"depths": (35.0, 90.0)})
     assert_exact(sea, logged=False)
