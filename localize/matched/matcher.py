@@ -12,7 +12,7 @@ from seaduct.acoustics.checks import number, vector
 from seaduct.generate import Block
 from seaduct.localize.matched.layout import layout
 from seaduct.localize.matched.posterior import AMBIGUOUS, OK, TOO_FEW, summarise
-from seaduct.localize.matched.processors import Heard, Processor
+from seaduct.localize.matched.processors import Heard, Processor, tones
 from seaduct.localize.matched.quality import BROAD
 from seaduct.localize.matched.search import Result, Search
 from seaduct.localize.matched.sediment import graded
@@ -24,6 +24,7 @@ LEAST_ELEMENTS = 3
 
 _MISMATCH = 4.0  # dispersion
 _RIVAL = 3.0  # of cost: a mooring that fits this nearly as well widens the intervals
+_LEAST_TONES = 3
 _ENDS = "", "_low", "_high"
 _ALWAYS = 12  # columns: those of range, flat_range, source_depth and tilt
 
@@ -143,11 +144,20 @@ class Matcher:
         yield from ((row, likeliest(results)) for row, results in found.items())
 
     def _revised(self, result: Result, mooring: int, spectra: NDArray[Any]) -> Result:
-        """Search again where the residual shows a faulty element, or too simple a seabed."""
+        """Search again where the residual shows a faulty element, or too simple a seabed.
+
+        A broad band with no clear peak may hold a few tones in noise, so those are tried alone.
+        """
         if self.quick:
             return result
         result = self._repaired(self.search(mooring), result, spectra)
         judged, narrow = result.quality, self.layout.frequency.size < BROAD
+        if not narrow and not judged.stands_out:
+            lines = tones(spectra, result.heard.live)
+            if lines.sum() >= _LEAST_TONES:
+                heard = self.processor.hear(spectra * lines[:, None], result.heard.live)
+                if (other := next(self.search(mooring).run([heard]))).quality.stands_out:
+                    return other
         doubtful = judged.surprise > 0 and not self.search(mooring).certain(judged)
         if (
             self._graded

@@ -25,6 +25,7 @@ _RANK = 4  # the most eigenvectors that a search carries
 _WEAK = 0.05  # of the strongest one's weight
 _FAULTY = 12.0  # times the median element's power, or its inverse squared
 _LEAST_BINS = 16  # with fewer, an element may just be at a peak or in a null of the field
+_TONE, _NEIGHBOURS = 4.0, 11  # times the median power of so many bins around it
 
 
 class Heard(NamedTuple):
@@ -90,6 +91,14 @@ class Processor:
     def power(self, heard: Heard, replica: Complexes) -> float:
         """The mean output for one replica (frequency, element), over the bins that have sound."""
         return float(self.output(heard, replica[:, None])[heard.power.any(axis=1)].mean())
+
+
+def tones(pressure: NDArray[Any], live: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """Which frequencies of the spectra (snapshot, frequency, element) top those around them."""
+    from scipy.ndimage import median_filter
+
+    power = np.nansum(np.abs(pressure[..., live].astype(complex)) ** 2, axis=(0, 2))
+    return np.asarray(power > _TONE * median_filter(power, _NEIGHBOURS, mode="mirror"))
 
 
 def _working(spectra: Complexes) -> NDArray[np.bool_]:

@@ -284,3 +284,13 @@ def test_a_thin_graded_layer_gets_another_beneath_it_and_a_thick_one_does_not():
 
     assert layers(2.5)[1].thickness.support == (0, 22.5)
     assert len(layers(uniform(1, 15))) == 1
+
+
+def test_a_few_tones_in_a_band_of_noise_are_matched_alone(matcher, drawn):
+    field, rng = drawn["pressure"][:3], np.random.default_rng(0)
+    field = 4 * field / np.linalg.norm(field, axis=3, keepdims=True)
+    lines = np.isin(np.arange(field.shape[2]), [5, 14, 27])[:, None]
+    noise = 0.2 * rng.normal(size=(*field.shape, 2)) @ [1, 1j]
+    found = matcher.estimate(field * lines + noise)
+    assert list(found["status"]) == ["ok"] * 3
+    assert found["range"] == pytest.approx(drawn["range"][:3], rel=0.01)
