@@ -5,6 +5,20 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
+Flag = Annotated[bool, Parameter(negative=())]
+Repeated = Annotated[list[str] | None, Parameter(negative=(), json_list=False)]
+Place = Annotated[str | None, Parameter(allow_leading_hyphen=True)]
+"""LAT,LON, for `position`. South of the equator it starts with a minus."""
+Progress = Annotated[bool, Parameter(show_default=False, help="Show progress.")]
+Workers = Annotated[
+    int | None,
+    Parameter(
+        help="Local processes to use. By default one a core. A job of a few seconds starts none."
+    ),
+]
+Scheduler = Annotated[
+    str | None, Parameter(help="The address of a Dask scheduler to run on instead.")
+]
 FigureFile = Annotated[Path, Parameter(help="The figure to write: .png, .svg or .pdf.")]
 Frequencies = Annotated[
     list[float] | None,

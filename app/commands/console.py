@@ -6,7 +6,7 @@ from typing import Annotated
 from cyclopts import App, Parameter
 
 from seaduct.app.commands.scenario import Settings
-from seaduct.app.options import position
+from seaduct.app.options import Place, Repeated, position
 
 
 def register(app: App) -> None:
@@ -23,7 +23,7 @@ def register(app: App) -> None:
         rate: int | None = None,
         audio: Path | None = None,
         channels: tuple[int, int] = (1, 2),
-        nmea: Annotated[list[str] | None, Parameter(negative=())] = None,
+        nmea: Repeated = None,
         front_depth: str | None = None,
         rear_depth: str | None = None,
         out: Path | None = None,
@@ -31,7 +31,7 @@ def register(app: App) -> None:
         zone: str | None = None,
         chart: Path | None = None,
         model: Path | None = None,
-        near: str | None = None,
+        near: Place = None,
         host: str = "127.0.0.1",
         port: int = 8750,
         token: Annotated[str | None, Parameter(env_var="SEADUCT_TOKEN")] = None,

@@ -1,10 +1,9 @@
 """`seaduct generate`."""
 
-from typing import Annotated
-
-from cyclopts import App, Parameter
+from cyclopts import App
 
 from seaduct.app.commands.scenario import Settings
+from seaduct.app.options import Progress, Repeated, Scheduler, Workers
 
 
 def register(app: App) -> None:
@@ -16,11 +15,11 @@ def register(app: App) -> None:
         out: str,
         samples: int | None = None,
         seed: int = 0,
-        fill: Annotated[list[str] | None, Parameter(negative=(), json_list=False)] = None,
+        fill: Repeated = None,
         overrides: Settings = None,
-        workers: int | None = None,
-        scheduler: str | None = None,
-        progress: Annotated[bool, Parameter(show_default=False)] = True,
+        workers: Workers = None,
+        scheduler: Scheduler = None,
+        progress: Progress = True,
     ) -> None:
         """Simulate a labelled dataset from a scenario.
 
@@ -38,12 +37,6 @@ def register(app: App) -> None:
             The same seed gives the same bytes, whatever the workers.
         fill
             A labelled dataset: make only samples that it lacks. May be repeated.
-        workers
-            Local processes to use. By default one a core. A job of a few seconds starts none.
-        scheduler
-            The address of a Dask scheduler to run on instead.
-        progress
-            Show progress.
         """
         from seaduct.generate import dataset_job
         from seaduct.generate.simulation import write_dataset

@@ -1,9 +1,10 @@
 """`seaduct invariant`."""
 
 from pathlib import Path
-from typing import Annotated
 
-from cyclopts import App, Parameter
+from cyclopts import App
+
+from seaduct.app.options import Progress
 
 
 def register(app: App) -> None:
@@ -18,7 +19,7 @@ def register(app: App) -> None:
         window: float = 10,
         speed: float = 1500,
         plot: Path | None = None,
-        progress: Annotated[bool, Parameter(show_default=False)] = True,
+        progress: Progress = True,
     ) -> None:
         """Find an array's tilt and a ship's range from the array invariant, with no model.
 
@@ -34,8 +35,6 @@ def register(app: App) -> None:
             The speed of sound at the array, in m/s.
         plot
             A figure to write, of tilt and range through the samples: .png, .svg or .pdf.
-        progress
-            Show progress.
         """
         from seaduct import learn
         from seaduct.app.figures.invariant import plot_invariant

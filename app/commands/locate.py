@@ -1,11 +1,12 @@
 """`seaduct locate`."""
 
-from typing import Annotated, Literal
+from typing import Literal
 
-from cyclopts import App, Parameter
+from cyclopts import App
 
 from seaduct.app.commands.scenario import Settings
 from seaduct.app.commands.track import GeoJsonFile, MapFile, mapper
+from seaduct.app.options import Flag, Workers
 
 
 def register(app: App) -> None:
@@ -24,9 +25,9 @@ def register(app: App) -> None:
         date: str | None = None,
         geojson: GeoJsonFile = None,
         map: MapFile = None,
-        estimate_errors: Annotated[bool, Parameter(negative=())] = False,
+        estimate_errors: Flag = False,
         overrides: Settings = None,
-        workers: int | None = None,
+        workers: Workers = None,
     ) -> None:
         """Find a pulsed source's range, depth and bearing from delays at two hydrophones.
 
@@ -50,8 +51,6 @@ def register(app: App) -> None:
             The track's first day, as YYYY-MM-DD, if its log has no dates.
         estimate_errors
             Take the delays' errors from their scatter about the trend, not from the scenario.
-        workers
-            Local processes to use. By default one a core. A job of a few seconds starts none.
         """
         from seaduct import localize
         from seaduct.acoustics import InputError

@@ -1,9 +1,10 @@
 """`seaduct range`."""
 
 from pathlib import Path
-from typing import Annotated
 
-from cyclopts import App, Parameter
+from cyclopts import App
+
+from seaduct.app.options import Flag, Progress
 
 
 def register(app: App) -> None:
@@ -17,9 +18,9 @@ def register(app: App) -> None:
         *,
         out: str,
         array: str | None = None,
-        guess: Annotated[bool, Parameter(negative=())] = False,
+        guess: Flag = False,
         plot: Path | None = None,
-        progress: Annotated[bool, Parameter(show_default=False)] = True,
+        progress: Progress = True,
     ) -> None:
         """Range a source with a trained model, and score it where the dataset has labels.
 
@@ -37,8 +38,6 @@ def register(app: App) -> None:
             Keep the model's best guess in rows whose status isn't ok.
         plot
             A figure of estimate against truth to write: .png, .svg or .pdf.
-        progress
-            Show progress.
         """
         from seaduct import learn
         from seaduct.generate import open_samples

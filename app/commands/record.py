@@ -5,7 +5,7 @@ from pathlib import Path
 from cyclopts import App
 
 from seaduct.app.commands.scenario import Settings
-from seaduct.app.options import position
+from seaduct.app.options import Place, position
 
 
 def register(app: App) -> None:
@@ -22,7 +22,7 @@ def register(app: App) -> None:
         whales: int = 0,
         traffic: int | None = None,
         track: Path | None = None,
-        near: str | None = None,
+        near: Place = None,
         start: str | None = None,
         rate: int | None = None,
         overrides: Settings = None,

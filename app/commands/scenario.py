@@ -5,6 +5,8 @@ from typing import Annotated
 
 from cyclopts import App, Parameter
 
+from seaduct.app.options import Flag
+
 Settings = Annotated[
     list[str] | None,
     Parameter(
@@ -23,7 +25,7 @@ def register(app: App) -> None:
         /,
         *,
         overrides: Settings = None,
-        resolved: Annotated[bool, Parameter(negative=())] = False,
+        resolved: Flag = False,
     ) -> None:
         """Print a commented scenario to edit, or check one.
 

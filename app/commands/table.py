@@ -1,11 +1,9 @@
 """`seaduct table`."""
 
-from typing import Annotated
-
-from cyclopts import App, Parameter
+from cyclopts import App
 
 from seaduct.app.commands.scenario import Settings
-from seaduct.app.options import Mooring
+from seaduct.app.options import Mooring, Progress, Scheduler, Workers
 
 
 def register(app: App) -> None:
@@ -20,9 +18,9 @@ def register(app: App) -> None:
         depth: str | None = None,
         mooring: Mooring = None,
         overrides: Settings = None,
-        workers: int | None = None,
-        scheduler: str | None = None,
-        progress: Annotated[bool, Parameter(show_default=False)] = True,
+        workers: Workers = None,
+        scheduler: Scheduler = None,
+        progress: Progress = True,
     ) -> None:
         """Save Green's functions (for an array) or delays (for a pair) on a grid.
 
@@ -40,12 +38,6 @@ def register(app: App) -> None:
             Metres, in the same forms.
         depth
             A pair's hydrophone depths in metres, in the same forms.
-        workers
-            Local processes to use. By default one a core, if the job is long enough to gain.
-        scheduler
-            The address of a Dask scheduler to run on instead.
-        progress
-            Show progress.
         """
         from seaduct.generate import run
         from seaduct.generate.table import table_job

@@ -1,8 +1,8 @@
 """`seaduct train`."""
 
-from typing import Annotated
+from cyclopts import App
 
-from cyclopts import App, Parameter
+from seaduct.app.options import Progress
 
 
 def register(app: App) -> None:
@@ -16,7 +16,7 @@ def register(app: App) -> None:
         start: str | None = None,
         target: str | None = None,
         seed: int = 0,
-        progress: Annotated[bool, Parameter(show_default=False)] = True,
+        progress: Progress = True,
         **options: str,
     ) -> None:
         """Learn to range a source from labelled datasets of a vertical array.
@@ -37,8 +37,6 @@ def register(app: App) -> None:
             The label to learn: flat_range, where the datasets have it, or range.
         seed
             Seeds the split, the augmentation and the first weights.
-        progress
-            Show progress.
         options
             The method's own options, such as --epochs 20 or --width 500.
         """

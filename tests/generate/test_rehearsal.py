@@ -189,3 +189,10 @@ def test_the_range_of_detection_follows_the_sonar_equation():
     reach = np.sqrt(10 ** ((145 - noise - 6) / 10) - 400**2)
     assert chance.range[chance.located == 1].max() == pytest.approx(reach, abs=200)
     assert (chance.heard >= chance.located).all()
+
+
+def test_a_boat_may_start_south_of_the_equator(tmp_path):
+    command = "record palaiochora --near -33.5,151.5 --duration 1 --rate 48000 --out"
+    with pytest.raises(SystemExit, match="0"):
+        main([*command.split(), str(tmp_path / "log")])
+    assert read_track(tmp_path / "log/gps.nmea").latitude[0] == pytest.approx(-33.5, abs=1e-3)

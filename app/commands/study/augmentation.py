@@ -1,13 +1,11 @@
 """`seaduct study augmentation`."""
 
 from pathlib import Path
-from typing import Annotated
 
-from cyclopts import App, Parameter
+from cyclopts import App
 
 from seaduct.app.commands.scenario import Settings
-
-Repeated = Annotated[list[str] | None, Parameter(negative=(), json_list=False)]
+from seaduct.app.options import Progress, Repeated, Scheduler, Workers
 
 
 def register(app: App) -> None:
@@ -30,9 +28,9 @@ def register(app: App) -> None:
         option: Repeated = None,
         seed: int = 0,
         overrides: Settings = None,
-        workers: int | None = None,
-        scheduler: str | None = None,
-        progress: Annotated[bool, Parameter(show_default=False)] = True,
+        workers: Workers = None,
+        scheduler: Scheduler = None,
+        progress: Progress = True,
     ) -> None:
         """Compare training on recorded data alone, resampled, filled, and after simulation.
 
@@ -65,12 +63,6 @@ def register(app: App) -> None:
             One of that method's options, as name=value. May be repeated.
         seed
             Seeds the simulation and the training.
-        workers
-            Local processes that simulate. By default one a core.
-        scheduler
-            The address of a Dask scheduler to simulate on instead.
-        progress
-            Show progress.
         """
         from seaduct.acoustics import InputError
         from seaduct.app.reports.augmentation import finding, study_augmentation

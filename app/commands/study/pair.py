@@ -4,6 +4,8 @@ from pathlib import Path
 
 from cyclopts import App
 
+from seaduct.app.options import Progress, Scheduler, Workers
+
 
 def register(app: App) -> None:
     """Add the two-hydrophone paper's experiments."""
@@ -15,8 +17,9 @@ def register(app: App) -> None:
         samples: int = 100,
         dives: int = 100,
         seed: int = 0,
-        workers: int | None = None,
-        scheduler: str | None = None,
+        workers: Workers = None,
+        scheduler: Scheduler = None,
+        progress: Progress = True,
     ) -> None:
         """Rerun the two-hydrophone paper on simulated picks: its stations, a turn and a dive.
 
@@ -30,14 +33,10 @@ def register(app: App) -> None:
             How many whales' dives are followed.
         seed
             The same seed gives the same results, whatever the workers.
-        workers
-            Local processes to use. By default one a core.
-        scheduler
-            The address of a Dask scheduler to run on instead.
         """
         from seaduct.app.reports.pair_paper import finding, study_pair_paper
 
         study = study_pair_paper(
-            out, samples, dives, seed, workers=workers, scheduler=scheduler, progress=True
+            out, samples, dives, seed, workers=workers, scheduler=scheduler, progress=progress
         )
         print(finding(study), f"Wrote {out / 'report.html'} and results.csv", sep="\n")

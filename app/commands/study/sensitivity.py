@@ -1,11 +1,12 @@
 """`seaduct study sensitivity`."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Literal
 
-from cyclopts import App, Parameter
+from cyclopts import App
 
 from seaduct.app.commands.scenario import Settings
+from seaduct.app.options import Flag, Progress, Repeated, Scheduler, Workers
 
 
 def register(app: App) -> None:
@@ -17,17 +18,17 @@ def register(app: App) -> None:
         /,
         *,
         out: Path,
-        vary: Annotated[list[str] | None, Parameter(negative=(), json_list=False)] = None,
+        vary: Repeated = None,
         model: Path | None = None,
         method: str | None = None,
         assume: Literal["centre", "prior", "truth"] = "centre",
-        thorough: Annotated[bool, Parameter(negative=())] = False,
+        thorough: Flag = False,
         samples: int | None = None,
         seed: int = 0,
         overrides: Settings = None,
-        workers: int | None = None,
-        scheduler: str | None = None,
-        progress: Annotated[bool, Parameter(show_default=False)] = True,
+        workers: Workers = None,
+        scheduler: Scheduler = None,
+        progress: Progress = True,
     ) -> None:
         """Show how the error in range depends on a key, or rank all uncertain keys by it.
 
@@ -56,12 +57,6 @@ def register(app: App) -> None:
             For each value, 200 by default. For a ranking, 128 rows of the design.
         seed
             The same seed gives the same results, whatever the workers.
-        workers
-            Local processes to use. By default one a core.
-        scheduler
-            The address of a Dask scheduler to run on instead.
-        progress
-            Show progress.
         """
         from seaduct.app.reports.sensitivity import finding, study_sensitivity
 

@@ -1,11 +1,11 @@
 """`seaduct study vertical-paper`."""
 
 from pathlib import Path
-from typing import Annotated
 
-from cyclopts import App, Parameter
+from cyclopts import App
 
 from seaduct.app.commands.scenario import Settings
+from seaduct.app.options import Progress, Scheduler, Workers
 
 
 def register(app: App) -> None:
@@ -24,9 +24,9 @@ def register(app: App) -> None:
         epochs: int = 100,
         seed: int = 0,
         overrides: Settings = None,
-        workers: int | None = None,
-        scheduler: str | None = None,
-        progress: Annotated[bool, Parameter(show_default=False)] = True,
+        workers: Workers = None,
+        scheduler: Scheduler = None,
+        progress: Progress = True,
     ) -> None:
         """Rebuild the vertical-array paper's tables and figures on a simulated cruise.
 
@@ -50,12 +50,6 @@ def register(app: App) -> None:
             The most that a network trains for, if it doesn't stop early.
         seed
             Seeds the ocean, the track, the noise and the networks.
-        workers
-            Local processes to use. By default one a core.
-        scheduler
-            The address of a Dask scheduler to run on instead.
-        progress
-            Show progress.
         """
         from seaduct.app.reports.vertical import finding, study_vertical_paper
 
