@@ -1,4 +1,4 @@
-"""What live inputs and a replayed log both give, and what analyses it."""
+"""What live inputs and a replayed log both give."""
 
 from collections.abc import Iterator
 from pathlib import Path

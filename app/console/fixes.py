@@ -20,7 +20,7 @@ FOLLOWED = tuple(f"followed_{name}" for name in SINGLE)
 _POSE = "heading", "array_latitude", "array_longitude", "starboard_probability"
 
 
-class Fixes:
+class FixRows:
     """`rows` has a fix for each pick, and `array` both hydrophones' places at each GPS fix."""
 
     def __init__(self, scenario: Scenario, feed: Feed, wake: Wake) -> None:

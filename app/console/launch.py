@@ -180,13 +180,16 @@ class Console:
 
 def console(scenario: ScenarioLike, replay: FilePath | None = None, **options: Any) -> None:
     """Run a `Console`, with the same arguments, until Ctrl-C."""
-    with Console(scenario, replay, **options) as running, suppress(KeyboardInterrupt):
+    with ExitStack() as undo, suppress(KeyboardInterrupt):
+        package, stop = logging.getLogger("seaduct"), threading.Event()
+        undo.callback(package.setLevel, package.level)
+        if threading.current_thread() is threading.main_thread():
+            before = signal.signal(signal.SIGTERM, lambda *_: stop.set())
+            undo.callback(signal.signal, signal.SIGTERM, before or signal.SIG_DFL)
+        running = undo.enter_context(Console(scenario, replay, **options))
         doing = "Replaying" if replay is not None else "Recording to"
         _log.info("%s %s. Ctrl-C stops it.", doing, running.session.feed.folder)
         print(running.url, flush=True)
-        logging.getLogger("seaduct").setLevel(logging.ERROR)  # from here on, the page tells
-        stop = threading.Event()
-        if threading.current_thread() is threading.main_thread():
-            signal.signal(signal.SIGTERM, lambda *_: stop.set())
+        package.setLevel(logging.ERROR)  # from here on, the page tells
         while not stop.wait(0.5):
             pass

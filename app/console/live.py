@@ -20,7 +20,7 @@ from seaduct.app.console.clock import TOLERANCE, Clock
 from seaduct.app.console.feed import Boat, End, Event, Sound, loudness
 from seaduct.app.console.health import Health, reason
 from seaduct.app.console.ports import Port, listen
-from seaduct.app.console.replay import recordings
+from seaduct.app.console.replay import recordings, sounds
 from seaduct.app.console.rows import Rows, moment, seconds
 from seaduct.app.console.sentences import fields_of, hydrophone_depths
 from seaduct.generate.audio.wave import Samples
@@ -269,10 +269,8 @@ class Live:
         recent = list(self._recent)
         if recent and (seconds(recent[0].time) <= start or self.logged - _KEPT < stop):
             yield from (s for s in recent if seconds(s.end) > start and seconds(s.time) < stop)
-            return
-        for name, recording in recordings(open_log(self.folder)).items():
-            for at, samples in recording.blocks(recording.rate, moment(start), moment(stop)):
-                yield Sound(name, at, recording.rate, samples)
+        else:
+            yield from sounds(recordings(open_log(self.folder)), start, stop)
 
     def close(self) -> None:
         """Stop the inputs, and close the log."""

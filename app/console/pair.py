@@ -16,10 +16,11 @@ from seaduct.acoustics.checks import number
 from seaduct.app.console import detector, pair_view, sources
 from seaduct.app.console.advice import Advice
 from seaduct.app.console.boat import Wake
+from seaduct.app.console.corrections import Corrections, from_marks
 from seaduct.app.console.feed import Boat, End, Event, Feed, Sound
-from seaduct.app.console.fixes import Fixes
+from seaduct.app.console.fixes import FixRows
 from seaduct.app.console.health import Health, reason
-from seaduct.app.console.picks import Corrections, PickRows, from_marks
+from seaduct.app.console.picks import PickRows
 from seaduct.app.console.rows import Rows, moment, seconds, take
 from seaduct.app.console.waveform import outline
 from seaduct.localize import locate
@@ -51,7 +52,7 @@ class PairWatch:
         self.wake, self.picks = Wake(self._max_gap), PickRows()
         self.depths, self.fixes = (
             Rows("depth_1", "depth_2"),
-            Fixes(self.scenario, self.feed, self.wake),
+            FixRows(self.scenario, self.feed, self.wake),
         )
         self.advice: dict[int, list[str]] = {}
         """By source, and under 0 for none."""
@@ -59,7 +60,7 @@ class PairWatch:
         self._picker: Picker | None = None
         self._last: Sound | None = None
         self._bases = self._tops = 0, 0, 0
-        self._redo: Fixes | None = None
+        self._redo: FixRows | None = None
         self._redone = self._sounded = -math.inf
 
     def prepare(self) -> None:
@@ -134,7 +135,7 @@ class PairWatch:
 
     def _relocate(self) -> None:
         """Start to locate every pick again. The old fixes stand until that is done."""
-        self._redo, self._redone = Fixes(self.scenario, self.feed, self.wake), -math.inf
+        self._redo, self._redone = FixRows(self.scenario, self.feed, self.wake), -math.inf
         self.edits += 1
 
     @property

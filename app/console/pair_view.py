@@ -8,8 +8,9 @@ import numpy as np
 
 from seaduct.acoustics import InputError
 from seaduct.app.console import detector, sources
+from seaduct.app.console.corrections import marks_of
 from seaduct.app.console.fixes import ENDS
-from seaduct.app.console.picks import REJECTED, marks_of
+from seaduct.app.console.picks import REJECTED
 from seaduct.app.console.rows import Columns, listed, seconds, series, take
 from seaduct.app.console.waveform import MARGIN, outline
 from seaduct.localize.pair.fixes import OK

@@ -27,6 +27,13 @@ def recordings(
     return {name: Recording(paths, start, zone=zone) for name, paths in log.audio.items()}
 
 
+def sounds(recorders: dict[str, Recording], start: float, stop: float) -> Iterator[Sound]:
+    """Each recorder's audio between two times."""
+    for name, recording in recorders.items():
+        for at, samples in recording.blocks(recording.rate, moment(start), moment(stop)):
+            yield Sound(name, at, recording.rate, samples)
+
+
 class _Reader:
     """One recorder's place in its audio."""
 
@@ -158,9 +165,7 @@ class Replay:
 
     def audio(self, start: float, stop: float) -> Iterator[Sound]:
         """The audio between two times."""
-        for name, recording in self.recordings.items():
-            for at, samples in recording.blocks(recording.rate, moment(start), moment(stop)):
-                yield Sound(name, at, recording.rate, samples)
+        return sounds(self.recordings, start, stop)
 
     def close(self) -> None:
         """Nothing is held open."""

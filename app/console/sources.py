@@ -7,6 +7,7 @@ import numpy as np
 from seaduct.app.console.fixes import ENDS, SINGLE
 from seaduct.app.console.rows import Columns, line, listed, take
 from seaduct.localize.pair.fixes import QUANTITIES
+from seaduct.localize.pair.towed import SIDES
 from seaduct.scenarios.plane import Plane, azimuth_of
 from seaduct.scenarios.towing import Pose
 
@@ -16,7 +17,6 @@ _FEW = 5  # clicks, short of which a source far less heard than another is a str
 _LATELY = 60.0  # s in which clicks are counted, to rank the sources
 _SURE = 0.9
 _ARC = np.linspace(0, 1, 12)
-_SIDES = {"starboard": 1, "port": -1}
 
 
 def estimates(fixes: Columns) -> Columns:
@@ -57,7 +57,7 @@ def _places(pose: Pose, distance: Any, bearing: Any) -> Columns:
 
 def _side(fix: dict[str, float], name: str, boat: dict[str, Any]) -> dict[str, Any]:
     """One of the two solutions, with the sector that its intervals span."""
-    sign, pose, starboard = _SIDES[name], _pose(fix), fix["starboard_probability"]
+    sign, pose, starboard = SIDES[name], _pose(fix), fix["starboard_probability"]
     place = pose.at(fix["range"], sign * fix["bearing"])
     arc = fix["bearing_low"] + _ARC * (fix["bearing_high"] - fix["bearing_low"])
     reach = np.repeat([fix["range_low"], fix["range_high"]], arc.size)
@@ -98,7 +98,7 @@ def shown(own: Columns, history: Columns, boat: dict[str, Any] | None) -> dict[s
     fix = latest(own)
     number, sides = int(fix["source"]), []
     if boat and np.isfinite(fix["range"] + fix["heading"] + fix["array_latitude"]):
-        sides = [_side(fix, name, boat) for name in _SIDES]
+        sides = [_side(fix, name, boat) for name in reversed(SIDES)]
     return {
         "name": f"S{number}",
         "color": number - 1,
