@@ -20,10 +20,15 @@ RELATIVE = "range", "flat_range"
 _COLUMNS = "count", "answered", "mape", "median", "bias", "rms", "coverage", "width"
 
 
-def percent_errors(estimate: ArrayLike, truth: ArrayLike) -> Floats:
-    """100 (estimate / truth − 1), for the samples that have both and whose truth isn't zero."""
+def signed_errors(estimate: ArrayLike, truth: ArrayLike) -> Floats:
+    """100 (estimate / truth − 1) for every sample; NaN where there is no estimate."""
     with np.errstate(divide="ignore", invalid="ignore"):
-        errors = 100 * (np.asarray(estimate, float) / np.asarray(truth, float) - 1)
+        return 100 * (np.asarray(estimate, float) / np.asarray(truth, float) - 1)
+
+
+def percent_errors(estimate: ArrayLike, truth: ArrayLike) -> Floats:
+    """The `signed_errors` of the samples that have both, and whose truth isn't zero."""
+    errors = signed_errors(estimate, truth)
     return np.asarray(errors[np.isfinite(errors)])
 
 

@@ -7,17 +7,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from seaduct.acoustics.checks import Floats
+from seaduct.learn.scores import signed_errors
 
 if TYPE_CHECKING:
     import pandas as pd
 
 FAILED = 100.0
 """The absolute error (%) that a sample with no estimate counts as."""
-
-
-def signed_errors(estimate: ArrayLike, truth: ArrayLike) -> Floats:
-    """100 (estimate / truth − 1) for every sample; NaN where there is no estimate."""
-    return np.asarray(100 * (np.asarray(estimate, float) / np.asarray(truth, float) - 1))
 
 
 def absolute_errors(signed: Floats) -> Floats:

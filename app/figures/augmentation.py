@@ -7,8 +7,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import NullFormatter, StrMethodFormatter
 
 from seaduct.app.figures.style import COLORS, new_figure
+from seaduct.learn.scores import signed_errors
 from seaduct.studies.augmentation import IN_GAPS, TRAININGS
-from seaduct.studies.errors import signed_errors
 
 if TYPE_CHECKING:
     import pandas as pd

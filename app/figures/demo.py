@@ -6,7 +6,7 @@ from matplotlib.lines import Line2D
 from pandas import DataFrame
 
 from seaduct.app.figures.fixes import clock_axis
-from seaduct.app.figures.style import COLORS, new_figure
+from seaduct.app.figures.style import COLORS, blank_figure, new_figure
 from seaduct.app.figures.tracks import draw_track
 from seaduct.scenarios import Scenario
 
@@ -31,8 +31,7 @@ def plot_ship(ship: DataFrame, scenario: Scenario) -> Figure:
 
 def plot_whale(whale: DataFrame) -> Figure:
     """The whale on a map, and its range and depth against time."""
-    figure, old = new_figure(size=(11, 4.8))
-    old.remove()
+    figure = blank_figure((11, 4.8))
     panels = figure.subplot_mosaic([["map", "range"], ["map", "depth"]], width_ratios=[1.2, 1])
     _map(panels["map"], whale, None, "The whale, from two towed hydrophones")
     for name in "range", "depth":

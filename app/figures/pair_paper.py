@@ -8,17 +8,17 @@ from seaduct.scenarios.readers.times import SECOND
 from seaduct.studies.papers.pair import PairPaper
 
 NAMES = {"gauss-markov": "Gauss–Markov", "posterior": "posterior"}
-_COLOURS = {"gauss-markov": COLORS[1], "posterior": COLORS[0]}
+_COLORS = {"gauss-markov": COLORS[1], "posterior": COLORS[0]}
 
 
 def plot_averaging(study: PairPaper) -> Figure:
     """Stated and actual range errors against the number of pings, and how often intervals hold."""
     figure, (errors, held) = new_figure(1, 2, (9, 3.8), sharex=True)
     for method, name in NAMES.items():
-        rows, colour = study.averaging[study.averaging["method"] == method], _COLOURS[method]
-        errors.plot(rows["pings"], rows["range_actual"], "o-", c=colour, label=f"{name}, actual")
-        errors.plot(rows["pings"], rows["range_stated"], "--", c=colour, label=f"{name}, stated")
-        held.plot(rows["pings"], 100 * rows["range_held"], "o-", c=colour, label=name)
+        rows, color = study.averaging[study.averaging["method"] == method], _COLORS[method]
+        errors.plot(rows["pings"], rows["range_actual"], "o-", c=color, label=f"{name}, actual")
+        errors.plot(rows["pings"], rows["range_stated"], "--", c=color, label=f"{name}, stated")
+        held.plot(rows["pings"], 100 * rows["range_held"], "o-", c=color, label=name)
     held.axhline(95, color="0.4", lw=0.8, ls=":")
     errors.set(xscale="log", ylim=(0, None), title="Range error (m)")
     held.set(ylim=(None, 101), title="Intervals that hold the range (%)")
@@ -36,7 +36,7 @@ def plot_turn(study: PairPaper) -> Figure:
     for method, name in NAMES.items():
         rows, look = (
             study.turn[study.turn["method"] == method],
-            {"c": _COLOURS[method], "label": name},
+            {"c": _COLORS[method], "label": name},
         )
         ranges.plot(rows["bearing"], rows["range_error"], **look)
         bearings.plot(rows["bearing"], rows["bearing_error"], **look)

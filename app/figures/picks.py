@@ -11,7 +11,13 @@ from numpy.typing import NDArray
 from seaduct.acoustics import InputError
 from seaduct.acoustics.checks import Floats
 from seaduct.app.figures.fixes import clock_axis
-from seaduct.app.figures.style import COLORS, check_figure_path, finish, new_figure, plain
+from seaduct.app.figures.style import (
+    COLORS,
+    blank_figure,
+    check_figure_path,
+    finish,
+    plain,
+)
 from seaduct.generate.audio import Recording
 from seaduct.localize.columns import Columns, ColumnsLike
 from seaduct.localize.pair.picks import USED
@@ -48,7 +54,7 @@ def plot_picks(
     columns = Columns(picks)
     columns.require("time", *DELAYS)
     recording = Recording(recordings, start, pattern, zone) if recordings else None
-    inputs = [None if columns.table is None else columns.name, *getattr(recording, "paths", ())]
+    inputs = [columns.path, *getattr(recording, "paths", ())]
     if out is not None:
         check_figure_path(out, inputs)
     time, delays = columns.times(), np.column_stack([columns.numbers(name) for name in DELAYS])
@@ -58,8 +64,7 @@ def plot_picks(
     labels = columns.words("source").astype(str)
     kept = usable & [status.lower() in USED for status in columns.words("status")]
 
-    figure, axes = new_figure(1, 1, (12.5, 7.5) if recording else (8, 6.5))
-    axes.remove()
+    figure = blank_figure((12.5, 7.5) if recording else (8, 6.5))
     grid = figure.add_gridspec(
         3, 3 if recording else 1, width_ratios=(1.5, 1, 1)[: 3 if recording else 1]
     )

@@ -42,15 +42,20 @@ STYLE: dict[Any, Any] = {
 }
 
 
-def new_figure(
-    rows: int = 1, columns: int = 1, size: tuple[float, float] = (7, 4.3), **options: Any
-) -> tuple[Figure, Any]:
-    """A figure of `size` inches and its axes. `options` go to `Figure.subplots`.
+def blank_figure(size: tuple[float, float]) -> Figure:
+    """A figure of `size` inches with no axes.
 
     The style becomes Matplotlib's own, since artists read it as they are added.
     """
     mpl.rcParams.update(STYLE)
-    figure = Figure(figsize=size, layout="constrained")
+    return Figure(figsize=size, layout="constrained")
+
+
+def new_figure(
+    rows: int = 1, columns: int = 1, size: tuple[float, float] = (7, 4.3), **options: Any
+) -> tuple[Figure, Any]:
+    """A figure of `size` inches and its axes. `options` go to `Figure.subplots`."""
+    figure = blank_figure(size)
     return figure, figure.subplots(rows, columns, **options)
 
 

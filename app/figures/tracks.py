@@ -14,7 +14,14 @@ from matplotlib.ticker import MaxNLocator
 from seaduct.acoustics import InputError
 from seaduct.app.figures.chart import draw_chart
 from seaduct.app.figures.fixes import clock_axis
-from seaduct.app.figures.style import COLORS, check_figure_path, finish, new_figure, plain
+from seaduct.app.figures.style import (
+    COLORS,
+    blank_figure,
+    check_figure_path,
+    finish,
+    new_figure,
+    plain,
+)
 from seaduct.localize.columns import Columns, ColumnsLike
 from seaduct.localize.tracking.ellipses import ELLIPSE
 from seaduct.localize.tracking.geojson import rings, runs
@@ -60,18 +67,18 @@ def _table(columns: Columns) -> "pd.DataFrame":
     return table
 
 
-def _colours(table: "pd.DataFrame") -> dict[Any, str]:
+def _colors(table: "pd.DataFrame") -> dict[Any, str]:
     sources = dict.fromkeys(source for source, _ in runs(table))
     return {source: _SOURCES[at % len(_SOURCES)] for at, source in enumerate(sources)}
 
 
-def _paths(axes: Axes, table: "pd.DataFrame", colours: dict[Any, str]) -> list[Any]:
+def _paths(axes: Axes, table: "pd.DataFrame", colors: dict[Any, str]) -> list[Any]:
     """Draw each path with some of its ellipses, and return the entries of a legend."""
     towed = "array_latitude" in table
     names = {None: "source" if towed else "track"}
     entries: list[Any] = [
-        Line2D([], [], color=colour, label=names.get(source, f"source {plain(source)}"))
-        for source, colour in list(colours.items())[:_NAMED]
+        Line2D([], [], color=color, label=names.get(source, f"source {plain(source)}"))
+        for source, color in list(colors.items())[:_NAMED]
     ]
     kinds: tuple[tuple[str, str, dict[str, Any]], ...] = (
         ("array_", "front hydrophone", {"color": "0.25", "lw": 1.2}),
@@ -85,7 +92,7 @@ def _paths(axes: Axes, table: "pd.DataFrame", colours: dict[Any, str]) -> list[A
             entries[-1].set(**look)
         for source, rows in found:
             east, north = table[[f"{prefix}longitude", f"{prefix}latitude"]].to_numpy()[rows].T
-            style: dict[str, Any] = {"color": colours.get(source, _SOURCES[0])} | look
+            style: dict[str, Any] = {"color": colors.get(source, _SOURCES[0])} | look
             sized = np.zeros(len(rows), bool)
             if prefix + ELLIPSE[0] in table:
                 sized = table[prefix + ELLIPSE[0]].notna().to_numpy()[rows]
@@ -123,7 +130,7 @@ def draw_track(axes: Axes, table: "pd.DataFrame", scenario: Scenario | None = No
             **{name: table[name] + shift for name in table.filter(like="longitude").columns}
         )
         places, centre = [place + np.array([shift, 0]) for place in places], centre + shift
-    entries = _paths(axes, table, _colours(table))
+    entries = _paths(axes, table, _colors(table))
     for name, (north, east) in scenario.moorings.items() if scenario else ():
         place = float(wrap(east, centre)), north
         places.append(np.array([place]))
@@ -154,10 +161,10 @@ def draw_track(axes: Axes, table: "pd.DataFrame", scenario: Scenario | None = No
 
 def _history(depths: Axes, sides: Axes, table: "pd.DataFrame") -> None:
     """Each source's depth, and the probability that it is to starboard, against time."""
-    colours = _colours(table)
+    colors = _colors(table)
     for source, rows in runs(table):
         run = table.iloc[rows]
-        look: dict[str, Any] = {"color": colours[source]}
+        look: dict[str, Any] = {"color": colors[source]}
         style = "-" if run[ELLIPSE[0]].notna().any() else "."
         depths.fill_between(
             run["time"], run["depth_low"], run["depth_high"], alpha=0.2, lw=0, **look
@@ -188,8 +195,7 @@ def plot_track(
         check_figure_path(out, [columns.path, *files])
     table = _table(columns)
     if "starboard_probability" in table:
-        figure, old = new_figure(size=(11, 5.6))
-        old.remove()
+        figure = blank_figure((11, 5.6))
         panels = figure.subplot_mosaic("md;ms", width_ratios=[1.3, 1], height_ratios=[2, 1])
         _history(panels["d"], panels["s"], table)
         axes = panels["m"]

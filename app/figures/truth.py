@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from seaduct.acoustics import InputError
 from seaduct.acoustics.checks import Floats
 from seaduct.app.figures.style import COLORS, finish, new_figure, plain
-from seaduct.learn.scores import RELATIVE, labelled, score
+from seaduct.learn.scores import RELATIVE, labelled, score, signed_errors
 from seaduct.scenarios.readers.text import FilePath
 
 if TYPE_CHECKING:
@@ -63,9 +63,8 @@ def _points(
     above: Axes, below: Axes, rows: pd.DataFrame, name: str, true: Floats, array: str, turn: int
 ) -> None:
     def error(column: str) -> Floats:
-        miss = rows[column].to_numpy(float) - true
-        per_cent = 100 * miss / np.where(true > 0, true, np.nan)
-        return np.asarray(per_cent if name in RELATIVE else miss)
+        values = rows[column].to_numpy(float)
+        return signed_errors(values, true) if name in RELATIVE else values - true
 
     scale, color = _AXES[name][2], COLORS[turn % len(COLORS)]
     place, estimate = scale * true, scale * rows[name].to_numpy(float)

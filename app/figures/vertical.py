@@ -8,6 +8,7 @@ from matplotlib.ticker import MaxNLocator
 
 from seaduct.app.figures.style import COLORS, new_figure, plain
 from seaduct.learn.resampling import DEPTH_STEP, RANGE_STEP, resample
+from seaduct.learn.scores import signed_errors
 from seaduct.scenarios.plane import Plane
 from seaduct.studies.papers.vertical import RESAMPLE, VerticalPaper
 from seaduct.studies.papers.vertical_tables import TESTS
@@ -70,7 +71,7 @@ def plot_relative_depth(study: VerticalPaper) -> Figure:
     """The corrected SCM network's error against how much deeper a path is than it learned."""
     figure, axes = new_figure(1, 3, (10, 3.4), sharex=True, sharey=True)
     rows = study.estimates.query("method == 'scm-fnn' and corrected and not resampled")
-    rows = rows.assign(error=100 * (rows["estimate"] / rows["range"] - 1))
+    rows = rows.assign(error=signed_errors(rows["estimate"], rows["range"]))
     for panel, test in zip(axes, TESTS, strict=True):
         for array, color in zip(study.scenario.moorings, COLORS, strict=False):
             own = rows[(rows["test"] == test) & (rows["array"] == array)]

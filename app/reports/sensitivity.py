@@ -4,9 +4,10 @@ from typing import TYPE_CHECKING, Any
 
 from seaduct.app.figures.sensitivity import axis_title, plot_grid, plot_shares, plot_sweep
 from seaduct.app.reports.page import listed, write_report
+from seaduct.learn.scores import signed_errors
 from seaduct.scenarios import ScenarioLike
 from seaduct.scenarios.readers.text import FilePath
-from seaduct.studies.errors import absolute_errors, signed_errors
+from seaduct.studies.errors import absolute_errors
 from seaduct.studies.sensitivity import Sensitivity, sensitivity
 from seaduct.studies.sensitivity.variants import Vary
 

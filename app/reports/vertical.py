@@ -8,24 +8,19 @@ import pandas as pd
 from seaduct.app.figures import vertical
 from seaduct.app.figures.invariant import plot_invariant
 from seaduct.app.reports.page import write_report
+from seaduct.learn.scores import score
 from seaduct.scenarios import ScenarioLike
 from seaduct.scenarios.readers.text import FilePath
 from seaduct.studies.papers.vertical import RESAMPLE, VerticalPaper, vertical_paper
-from seaduct.studies.papers.vertical_tables import BOTH, TESTS
+from seaduct.studies.papers.vertical_tables import claims, mean_errors
 
 _NAMES = {"scm-fnn": "SCM network", "gcc-fnn": "GCC network"}
 _NAMES |= {"scm-svm": "SCM SVM", "gcc-svm": "GCC SVM"}
 
 
-def _means(study: VerticalPaper, column: str) -> "pd.Series[float]":
-    """A column's mean over the six tests, by method and tilt correction."""
-    plain = study.results[~study.results["resampled"]]
-    return plain.groupby(["method", "corrected"])[column].mean()
-
-
 def finding(study: VerticalPaper) -> str:
     """The study's result in a sentence."""
-    ours, theirs = _means(study, "mape"), _means(study, "paper_mape")
+    ours, theirs = (mean_errors(study.results, name) for name in ("mape", "paper_mape"))
     scm, gcc, tilted = ("scm-fnn", True), ("gcc-fnn", True), ("scm-fnn", False)
     return (
         f"On a simulated cruise the SCM network's MAPE averages {ours[scm]:.1f}% with tilt "
@@ -33,31 +28,6 @@ def finding(study: VerticalPaper) -> str:
         f"{ours[gcc]:.1f}%; at sea the paper has {theirs[scm]:.1f}%, {theirs[tilted]:.1f}% and "
         f"{theirs[gcc]:.1f}%."
     )
-
-
-def _claims(study: VerticalPaper) -> pd.DataFrame:
-    """Each of the paper's conclusions, the two figures that bear on it here, and the verdict."""
-    means, results = _means(study, "mape"), study.results
-    scm = results[(results["method"] == "scm-fnn") & results["corrected"]]
-    tests = scm.groupby(["test", "resampled"])["mape"].mean()
-    curves = study.curves.set_index(["key", "method", "value"]).sort_index()
-    lean = curves["mape"]["tilt"]
-    rise = {method: lean[method] - lean[method][0] for method in ("scm-fnn", "gcc-fnn")}
-    deeper = curves["median_bias"]["bottom_depth"]["scm-fnn"]
-    claims = [  # each holds if its first figure is the smaller
-        ("SCM ranges better than GCC", means["scm-fnn", True], means["gcc-fnn", True]),
-        ("Correcting tilt helps SCM", means["scm-fnn", True], means["scm-fnn", False]),
-        ("Correcting tilt helps GCC", means["gcc-fnn", True], means["gcc-fnn", False]),
-        ("The network beats the SVM", means["scm-fnn", True], means["scm-svm", True]),
-        ("The other array teaches better than the same", *(tests[t, False] for t in TESTS[1::-1])),
-        ("Resampling helps", tests[BOTH, True], tests[BOTH, False]),
-        ("Within ±3°, SCM's MAPE rises by under 10 points", rise["scm-fnn"][[-2, 2]].max(), 10),
-        ("Beyond ±3°, SCM's MAPE rises by 10 points", 10, rise["scm-fnn"][[-4, 4]].min()),
-        ("Beyond ±2°, GCC's MAPE rises by 50 points", 50, rise["gcc-fnn"][[-3, 3]].min()),
-        ("A bottom 2% deeper shortens the range", deeper[2], 0),
-    ]
-    table = pd.DataFrame(claims, columns=["claim", "smaller", "larger"])
-    return table.assign(verdict=np.where(table["smaller"] < table["larger"], "holds", "fails"))
 
 
 def _side_by_side(table: pd.DataFrame, ours: str, theirs: str, form: str) -> dict[str, Any]:
@@ -101,8 +71,8 @@ def study_vertical_paper(scenario: ScenarioLike, out: FilePath, **options: Any) 
         settings=study.settings,
         samples=study.cruise["test"].value_counts().to_dict(),
         resample=RESAMPLE,
-        tilt_error=float(np.sqrt(((study.invariant["tilt"] - study.cruise["tilt"]) ** 2).mean())),
-        claims=_claims(study),
+        tilt_error=score(study.invariant, study.cruise).loc["tilt", "rms"],
+        claims=claims(study.results, study.curves),
         ranges=_side_by_side(study.results, "mape", "paper_mape", ".1f"),
         medians=_side_by_side(study.results.assign(none=np.nan), "median", "none", ".1f"),
         places=_side_by_side(positions, "error", "paper_error", ",.0f"),

@@ -14,11 +14,11 @@ import numpy as np
 
 from seaduct.acoustics import InputError
 from seaduct.acoustics.checks import Floats, number
+from seaduct.generate.audio.wave import Samples
 from seaduct.generate.fieldlog import PAIR, LogWriter
 from seaduct.generate.progress import reporting
 from seaduct.generate.rehearsal import moored, ships, towed
 from seaduct.generate.rehearsal.instruments import ais_sentences, gps_sentences
-from seaduct.generate.rehearsal.noise import Samples
 from seaduct.scenarios import Overrides, Scenario, ScenarioLike, load
 from seaduct.scenarios.pair import DELAYS
 from seaduct.scenarios.plane import Plane

@@ -4,19 +4,17 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from seaduct.acoustics.checks import Complexes
 from seaduct.generate.rehearsal.noise import wander
 from seaduct.scenarios.plane import Plane, azimuth_of
+from seaduct.scenarios.readers.times import Times
 from seaduct.scenarios.readers.tracks.nmea import checksum
 
 GPS_ERROR = 1.0  # m RMS, east and north; it changes over minutes
 AIS_STEP = 10  # s
 OWN_MMSI = 999_000_001  # the block 999 belongs to no country
 _KNOT = 1852 / 3600
-
-Times = NDArray[np.datetime64]
 
 
 def _sentence(body: str) -> str:

@@ -15,8 +15,9 @@ import numpy as np
 
 from seaduct.acoustics import InputError, Ocean, green_values
 from seaduct.acoustics.checks import Complexes, Floats
+from seaduct.generate.audio.wave import Samples
 from seaduct.generate.noise import surface_mixing
-from seaduct.generate.rehearsal.noise import Noise, Samples
+from seaduct.generate.rehearsal.noise import Noise
 from seaduct.generate.rehearsal.radiated import Radiated, band_edges
 from seaduct.generate.rehearsal.ships import Course, Site
 from seaduct.scenarios.floor import Path

@@ -4,12 +4,10 @@ from collections.abc import Callable
 from functools import lru_cache
 
 import numpy as np
-from numpy.typing import NDArray
 
 from seaduct.acoustics.checks import Complexes, Floats
+from seaduct.generate.audio.wave import Samples
 from seaduct.scenarios.streams import generator
-
-Samples = NDArray[np.float32]
 
 
 class Noise:

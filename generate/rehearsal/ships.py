@@ -13,7 +13,7 @@ from seaduct.scenarios.water import Values
 
 SHIP_SPEED, TRAFFIC_SPEED = 3.0, 6.0  # m/s; the first where the scenario's source is still
 _CANDIDATES = 200  # waypoints drawn from the scenario
-_TURN_TIME = 60  # s
+TURN_TIME = 60  # s
 _CHECKS = 8  # places along a leg
 _SIDE = 0.2  # sine of the least angle from the first two moorings' baseline, at the start
 _OPENING = 0.7  # of the ship's speed; a leg is preferred if every range changes this fast
@@ -66,8 +66,8 @@ class Site:
         return inside.size if all(paths) else 0
 
 
-def planned(site: Site, duration: float, seed: int, rng: np.random.Generator) -> Course:
-    """Straight legs between draws of the source, within range of as many moorings as can be."""
+def waypoints(site: Site, seed: int) -> tuple[Complexes, int]:
+    """Draws of the source within range of as many moorings as can be, and how many that is."""
     drawn = site.scenario.columns(_CANDIDATES, seed)
     places = drawn["source.range"] * toward(drawn["source.bearing"])
     places += site.anchors[drawn["array.mooring"].astype(int)]
@@ -78,9 +78,20 @@ def planned(site: Site, duration: float, seed: int, rng: np.random.Generator) ->
     if site.anchors.size > 1:  # two arrays fix a ship badly near the line through them
         ends = [places - anchor for anchor in site.anchors[:2]]
         places = places[np.argsort(abs(np.sin(np.angle(ends[0] / ends[1]))) < _SIDE, kind="stable")]
+    return places, int(reach.max())
 
+
+def rounded(seconds: Floats, places: Complexes) -> Course:
+    """A course through places a second apart, with its corners taken in `TURN_TIME`."""
+    window, trim = np.hanning(TURN_TIME + 1), slice(TURN_TIME // 2, -TURN_TIME // 2)
+    return Course(seconds[trim], np.convolve(places, window / window.sum(), "valid"))
+
+
+def planned(site: Site, duration: float, seed: int, rng: np.random.Generator) -> Course:
+    """Straight legs between draws of the source, within range of as many moorings as can be."""
+    places, moorings = waypoints(site, seed)
     speed = site.values["source.speed"] or SHIP_SPEED
-    seconds = np.arange(-_TURN_TIME, math.ceil(duration) + _TURN_TIME + 1.0)
+    seconds = np.arange(-TURN_TIME, math.ceil(duration) + TURN_TIME + 1.0)
     route, length = [places[0]], 0.0
     while length < speed * np.ptp(seconds):
         legs = rng.permutation(places[places != route[-1]]) - route[-1]
@@ -90,17 +101,14 @@ def planned(site: Site, duration: float, seed: int, rng: np.random.Generator) ->
         clear = (
             leg
             for leg in legs
-            if all(site.reach(route[-1] + part * leg) == reach.max() for part in parts)
+            if all(site.reach(route[-1] + part * leg) == moorings for part in parts)
         )
         # Where source.range leaves no room to sail, the ship keeps its course regardless.
         leg = next(clear, speed * np.ptp(seconds) * complex(toward(rng.uniform(0, 360))))
         route.append(route[-1] + leg)
         length += abs(leg)
     along = np.append(0, np.cumsum(abs(np.diff(route))))
-    sharp = np.interp(speed * (seconds - seconds[0]), along, route)
-    window = np.hanning(_TURN_TIME + 1)
-    trim = slice(_TURN_TIME // 2, -_TURN_TIME // 2)
-    return Course(seconds[trim], np.convolve(sharp, window / window.sum(), "valid"))
+    return rounded(seconds, np.interp(speed * (seconds - seconds[0]), along, route))
 
 
 def passing(site: Site, ship: Course, second: float, rng: np.random.Generator) -> Course:

@@ -10,8 +10,9 @@ import numpy as np
 
 from seaduct.acoustics import InputError, Ocean
 from seaduct.acoustics.checks import Complexes, Floats
+from seaduct.generate.audio.wave import Samples
 from seaduct.generate.rehearsal import boat, sources, voices
-from seaduct.generate.rehearsal.noise import Noise, Samples
+from seaduct.generate.rehearsal.noise import Noise
 from seaduct.generate.rehearsal.pulses import MARGIN, Arrivals, Channel, arrivals, roughened
 from seaduct.generate.rehearsal.sources import Source
 from seaduct.generate.rehearsal.voices import FOUND_AT

@@ -25,6 +25,7 @@ log = logging.getLogger(__name__)
 
 Features = Callable[[ArrayLike], Singles]
 MAX_CLASSES = 20_000
+MAX_WEIGHTS = 500_000_000
 _AT_ONCE = 250  # samples
 
 

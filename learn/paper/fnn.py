@@ -16,6 +16,7 @@ from seaduct.learn.examples import Examples
 from seaduct.learn.features import Singles, feature_count
 from seaduct.learn.method import Options, Predictor
 from seaduct.learn.paper.classes import (
+    MAX_WEIGHTS,
     ClassifierOptions,
     Features,
     Inputs,
@@ -26,7 +27,6 @@ from seaduct.learn.paper.classes import (
 )
 from seaduct.learn.run import Run
 
-MAX_WEIGHTS = 500_000_000
 _TAIL = 0.025
 
 

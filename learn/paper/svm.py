@@ -22,6 +22,7 @@ from seaduct.learn.features import Singles, feature_count
 from seaduct.learn.layout import Indices
 from seaduct.learn.method import Options, Predictor
 from seaduct.learn.paper.classes import (
+    MAX_WEIGHTS,
     ClassifierOptions,
     Features,
     Inputs,
@@ -36,7 +37,6 @@ log = logging.getLogger(__name__)
 
 MAX_SAMPLES = 30_000
 """The Gram matrix takes 4 bytes for each pair of samples: 3.6 GB at this limit."""
-MAX_WEIGHTS = 500_000_000
 _TILE_VALUES = 25_000_000
 _BLOCK = 96
 

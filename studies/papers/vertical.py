@@ -1,8 +1,6 @@
 """The vertical-array paper's experiments, rerun on a simulated cruise."""
 
-import logging
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -19,8 +17,9 @@ from seaduct.scenarios import Overrides, Scenario, ScenarioLike
 from seaduct.scenarios.readers.text import FilePath
 from seaduct.scenarios.transect import opened
 from seaduct.studies.papers import vertical_tables as tables
-from seaduct.studies.papers.vertical_cruise import START, Cruise, Sweep, as_dataset, levelled
-from seaduct.studies.runner import Runner, running
+from seaduct.studies.papers.vertical_cruise import START, Cruise, Sweep, levelled
+from seaduct.studies.runner import Runner, quietly, running
+from seaduct.studies.samples import as_dataset
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -156,20 +155,8 @@ def _classes(scenario: Scenario) -> dict[str, float]:
     return {"nearest": nearest, "farthest": farthest}
 
 
-@contextmanager
-def _quietly() -> Iterator[None]:
-    """Keep the notes of twenty trainings out of the study's own."""
-    log = logging.getLogger("seaduct.learn")
-    level = log.level
-    log.setLevel(logging.ERROR)
-    try:
-        yield
-    finally:
-        log.setLevel(level)
-
-
 def _invariant(data: "xarray.Dataset", progress: bool) -> Block:
-    with _quietly():
+    with quietly():
         table = learn.array_invariant(data, progress=progress)
     return {name: table[name].to_numpy() for name in ("tilt", "raw_tilt", "range", "flat_range")}
 
@@ -190,7 +177,7 @@ def _run_trials(
         chosen = data.isel(sample=~testing & ((array == trial.training) | (trial.training == BOTH)))
         options: dict[str, Any] = classes | (network if trial.method.endswith("fnn") else {})
         options |= {"tilt_correction": trial.corrected, "resample": RESAMPLE * trial.resampled}
-        with _quietly():
+        with quietly():
             # With no names of moorings, a model takes either array's samples.
             model = learn.train(chosen.drop_vars("array"), None, trial.method, seed=seed, **options)
             for at in 0, 1:
@@ -229,7 +216,7 @@ def _run_level(
 ) -> Block:
     ranges = []
     for method in methods[start : start + count]:
-        with _quietly():
+        with quietly():
             model = learn.train(upright, None, method, seed=seed, tilt_correction=False, **options)
             ranges.append(learn.estimate_range(model, changed)["range"])
     return {"range": np.array(ranges)}

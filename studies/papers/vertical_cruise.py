@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -12,21 +11,14 @@ from seaduct.acoustics.checks import Floats
 from seaduct.generate import Block
 from seaduct.generate.array import Answer, ArraySimulator
 from seaduct.generate.rehearsal.moored import TIDE
-from seaduct.generate.rehearsal.ships import SHIP_SPEED, Course, Site
-from seaduct.generate.samples import DIMS
+from seaduct.generate.rehearsal.ships import SHIP_SPEED, TURN_TIME, Course, Site, rounded, waypoints
 from seaduct.scenarios import Draw, Scenario, load
 from seaduct.scenarios.plane import toward
 from seaduct.scenarios.streams import generator
 
-if TYPE_CHECKING:
-    import xarray
-
 START = np.datetime64("2015-05-25T11:33", "ns")
 _KEPT = "pressure", "range", "tilt", "mean_bottom_depth"
 _PERIODS = {"ocean.surface_warming": 86_400.0, "ocean.thermocline_shift": TIDE}  # s
-_WAYPOINTS = 200
-_OFF_BASELINE = 0.2  # the sine of the angle that the moorings make at the ship's start
-_TURN = 60  # s
 _STRETCH = 60  # s
 _STILL = 600  # s for which the water keeps one profile
 _SWING = 0.4  # in probability, to each side of a distribution's median
@@ -54,47 +46,26 @@ def _answers(simulator: ArraySimulator, draws: Sequence[Draw]) -> list[Answer]:
     return [Answer(draw, fields[:, at], engine) for at, draw in enumerate(draws)]
 
 
-def as_dataset(scenario: Scenario, block: Block) -> "xarray.Dataset":
-    """Simulated samples, in memory."""
-    import xarray
-
-    assert scenario.array
-    return xarray.Dataset(
-        {name: (DIMS[: values.ndim], values) for name, values in block.items()},
-        {
-            "frequency": np.array(scenario.signal.frequencies),
-            "depth": ("element", np.array(scenario.array.depths)),
-        },
-    )
-
-
 def _survey(site: Site, duration: float, seed: int, rng: np.random.Generator) -> Course:
     """Straight legs on any heading between draws of the source, in range of both arrays."""
-    drawn = site.scenario.columns(_WAYPOINTS, seed)
-    moorings = site.anchors[drawn["array.mooring"].astype(int)]
-    candidates = moorings + drawn["source.range"] * toward(drawn["source.bearing"])
-    places = candidates[[site.reach(place) == 2 for place in candidates]]
-    if places.size < 2:
+    places, moorings = waypoints(site, seed)
+    if moorings < 2 or places.size < 2:
         raise InputError("source.range leaves a ship no room to sail in range of both moorings")
-    angle = np.angle((places - site.anchors[0]) / (places - site.anchors[1]))
-    places = places[np.argsort(abs(np.sin(angle)) < _OFF_BASELINE, kind="stable")]
 
     def open_leg(start: complex, end: complex) -> bool:
         between = np.linspace(start, end, 9)[1:-1]
         return start != end and all(site.reach(place) == 2 for place in between)
 
-    seconds = np.arange(-_TURN, math.ceil(duration) + _TURN + 1.0)
-    sailed = (site.values["source.speed"] or SHIP_SPEED) * (seconds + _TURN)
+    seconds = np.arange(-TURN_TIME, math.ceil(duration) + TURN_TIME + 1.0)
+    sailed = (site.values["source.speed"] or SHIP_SPEED) * (seconds + TURN_TIME)
     route, marks = list(places[:1]), [0.0]
     while marks[-1] < sailed[-1]:
         ends = (place for place in rng.permutation(places) if open_leg(route[-1], place))
         # From a corner with no open leg, the ship moves a minute's way and looks again.
-        end = next(ends, route[-1] + sailed[_TURN] * complex(toward(rng.uniform(0, 360))))
+        end = next(ends, route[-1] + sailed[TURN_TIME] * complex(toward(rng.uniform(0, 360))))
         marks.append(marks[-1] + abs(end - route[-1]))
         route.append(end)
-    turn = np.hanning(_TURN + 1)
-    rounded = np.convolve(np.interp(sailed, marks, route), turn / turn.sum(), "valid")
-    return Course(seconds[_TURN // 2 : -_TURN // 2], rounded)
+    return rounded(seconds, np.interp(sailed, marks, route))
 
 
 class Cruise:

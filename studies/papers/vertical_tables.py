@@ -129,3 +129,39 @@ def curves(
                 row | {"bias": bias(*pair), "median_bias": np.median(percent_errors(*pair))}
             )
     return pd.DataFrame(rows).sort_values("key", ascending=False, kind="stable", ignore_index=True)
+
+
+def mean_errors(results: "pd.DataFrame", column: str) -> "pd.Series[float]":
+    """A column's mean over the six tests, by method and tilt correction."""
+    plain = results[~results["resampled"]]
+    return plain.groupby(["method", "corrected"])[column].mean()
+
+
+def claims(results: "pd.DataFrame", level: "pd.DataFrame") -> "pd.DataFrame":
+    """Each of the paper's conclusions, the two figures that bear on it here, and the verdict.
+
+    `results` are those of `range_errors`, and `level` those of `curves`.
+    """
+    import pandas as pd
+
+    means = mean_errors(results, "mape")
+    scm = results[(results["method"] == "scm-fnn") & results["corrected"]]
+    tests = scm.groupby(["test", "resampled"])["mape"].mean()
+    level = level.set_index(["key", "method", "value"]).sort_index()
+    lean = level["mape"]["tilt"]
+    rise = {method: lean[method] - lean[method][0] for method in ("scm-fnn", "gcc-fnn")}
+    deeper = level["median_bias"]["bottom_depth"]["scm-fnn"]
+    rows = [  # each holds if its first figure is the smaller
+        ("SCM ranges better than GCC", means["scm-fnn", True], means["gcc-fnn", True]),
+        ("Correcting tilt helps SCM", means["scm-fnn", True], means["scm-fnn", False]),
+        ("Correcting tilt helps GCC", means["gcc-fnn", True], means["gcc-fnn", False]),
+        ("The network beats the SVM", means["scm-fnn", True], means["scm-svm", True]),
+        ("The other array teaches better than the same", *(tests[t, False] for t in TESTS[1::-1])),
+        ("Resampling helps", tests[BOTH, True], tests[BOTH, False]),
+        ("Within ±3°, SCM's MAPE rises by under 10 points", rise["scm-fnn"][[-2, 2]].max(), 10),
+        ("Beyond ±3°, SCM's MAPE rises by 10 points", 10, rise["scm-fnn"][[-4, 4]].min()),
+        ("Beyond ±2°, GCC's MAPE rises by 50 points", 50, rise["gcc-fnn"][[-3, 3]].min()),
+        ("A bottom 2% deeper shortens the range", deeper[2], 0),
+    ]
+    table = pd.DataFrame(rows, columns=["claim", "smaller", "larger"])
+    return table.assign(verdict=np.where(table["smaller"] < table["larger"], "holds", "fails"))

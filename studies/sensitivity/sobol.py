@@ -15,9 +15,10 @@ from seaduct.acoustics.checks import Floats
 from seaduct.generate import Block
 from seaduct.generate.array import ArraySimulator
 from seaduct.generate.pair import simulate_pair
+from seaduct.learn.scores import signed_errors
 from seaduct.scenarios import Draw, Scenario
 from seaduct.scenarios.streams import generator
-from seaduct.studies.errors import FAILED, signed_errors
+from seaduct.studies.errors import FAILED
 from seaduct.studies.runner import Runner
 from seaduct.studies.sensitivity.trials import Estimator, changes_the_field, joined, solve
 

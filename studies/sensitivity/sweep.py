@@ -10,8 +10,9 @@ from seaduct.acoustics import InputError, UnsupportedError
 from seaduct.generate import Block
 from seaduct.generate.array import Answer, ArraySimulator
 from seaduct.generate.pair import simulate_pair
+from seaduct.learn.scores import signed_errors
 from seaduct.scenarios import Draw
-from seaduct.studies.errors import absolute_errors, mean_and_band, range_scores, signed_errors
+from seaduct.studies.errors import absolute_errors, mean_and_band, range_scores
 from seaduct.studies.runner import Runner
 from seaduct.studies.sensitivity.trials import Estimator, changes_the_field, joined, solve
 from seaduct.studies.sensitivity.variants import Factor, Variant

@@ -13,6 +13,7 @@ from seaduct.learn import Model, estimate_range
 from seaduct.localize import Matcher, locate
 from seaduct.scenarios import Draw, Scenario
 from seaduct.studies.runner import quietly
+from seaduct.studies.samples import as_dataset
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -99,18 +100,9 @@ class Estimator:
         return locate(assumed, heard, method=self.method, by=by, workers=1), truth
 
     def _ranged(self, assumed: Scenario, heard: Block) -> "pd.DataFrame":
-        import xarray as xr
-
-        assert self.model and assumed.array and assumed.signal.frequencies
-        data = xr.Dataset(
-            {"pressure": (("sample", "snapshot", "frequency", "element"), heard["pressure"])},
-            {
-                "frequency": list(assumed.signal.frequencies),
-                "depth": ("element", list(assumed.array.depths)),
-            },
-        )
-        if "array" in heard and self.model.layout.moorings:
-            data["array"] = "sample", heard["array"]
+        assert self.model
+        names = ["pressure"] + ["array"] * bool("array" in heard and self.model.layout.moorings)
+        data = as_dataset(assumed, {name: heard[name] for name in names})
         return estimate_range(self.model, data, guess=True)
 
     def _matched(self, assumed: Scenario, heard: Block) -> Block:
