@@ -23,7 +23,7 @@ _COLUMNS = "count", "answered", "mape", "median", "bias", "rms", "coverage", "wi
 def signed_errors(estimate: ArrayLike, truth: ArrayLike) -> Floats:
     """100 (estimate / truth − 1) for every sample; NaN where there is no estimate."""
     with np.errstate(divide="ignore", invalid="ignore"):
-        return 100 * (np.asarray(estimate, float) / np.asarray(truth, float) - 1)
+        return np.asarray(100 * (np.asarray(estimate, float) / np.asarray(truth, float) - 1))
 
 
 def percent_errors(estimate: ArrayLike, truth: ArrayLike) -> Floats:

@@ -1,5 +1,7 @@
 """The demo's answers, each beside its truth."""
 
+from typing import Any
+
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
@@ -10,13 +12,13 @@ from seaduct.app.figures.style import COLORS, blank_figure, new_figure
 from seaduct.app.figures.tracks import draw_track
 from seaduct.scenarios import Scenario
 
-_TRUTH = {"color": "k", "linestyle": "--", "linewidth": 1.2, "zorder": 6}
+_TRUTH: dict[str, Any] = {"color": "k", "linestyle": "--", "linewidth": 1.2, "zorder": 6}
 
 
 def _map(axes: Axes, table: DataFrame, scenario: Scenario | None, title: str) -> None:
     draw_track(axes, table, scenario)
     axes.plot(table["true_longitude"], table["true_latitude"], **_TRUTH)
-    axes.legend([Line2D([], [], **_TRUTH)], ["truth"], loc="upper right")
+    axes.legend(handles=[Line2D([], [], label="truth", **_TRUTH)], loc="upper right")
     axes.set_title(title)
 
 
