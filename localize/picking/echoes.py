@@ -39,8 +39,8 @@ def lone_echo(pulse: Pulse, leader: Pulse) -> bool:
 
 
 def overshadowed(pulse: Pulse, others: Iterable[Pulse], latest: float) -> bool:
-    """Whether a known source was 8 dB louder in the `latest` seconds before `pulse`. Its many
-    faint echoes then line up by chance, a few at a time."""
+    """Whether a known source was 8 dB louder in the `latest` seconds before `pulse`. Its faint
+    echoes are easily mispaired, and then don't show whose they are."""
     return any(
         leader.train.confirmed
         and 0 < pulse.time - leader.time < latest

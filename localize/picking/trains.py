@@ -138,7 +138,7 @@ class Train:
         self.confirmed = False
         self.echo = False
         self.repeats: tuple[Train, float] | None = None
-        self.doubts = 0
+        self.doubts = 0.0
         self.trusted = (False, False)
         self.source = 0
 

@@ -53,12 +53,14 @@ class Judge:
         confirmed, trusted, echo = train.confirmed, train.trusted, train.echo
         enough = 2 if self.pinger else 3
         train.trusted = train.drifts[0].count >= enough, train.drifts[2].count >= enough
-        train.confirmed = confirmed or self._confirms(train, recent)
+        train.confirmed = confirmed or self._confirms(train)
         due = echo or not confirmed or len(train.pulses) < 12 or train.drifts[1].count % 8 == 0
         if train.confirmed and due:
             flagged = sum(member.echo for member in train.pulses) >= len(train.pulses) / 2
             train.repeats = echoes.repeated(train, recent, self._latest)
-            train.doubts = 0 if flagged or train.repeats else train.doubts + 1
+            faint = echo and not self.pinger and echoes.overshadowed(pulse, recent, self._latest)
+            doubt = 0.25 if faint else 1
+            train.doubts = 0 if flagged or train.repeats else train.doubts + doubt
             train.echo = train.doubts < (_PARDON if echo else 1)
         if pulse.lone or (train.confirmed and not pulse.echo):
             alone = pulse.time - self._last > self._silence and not train.confirmed
@@ -135,7 +137,7 @@ class Judge:
             and pulse.energy > _LONE_ENERGY * (5 if self.crowded else 1)
         )
 
-    def _confirms(self, train: Train, recent: list[Pulse]) -> bool:
+    def _confirms(self, train: Train) -> bool:
         """Whether a train is too long and too like a source to be chance."""
         pulses = [pulse for pulse in train.pulses if pulse.complete]
         if all(train.trusted) and len(pulses) >= 2:
@@ -147,11 +149,10 @@ class Judge:
                     return True
                 if train.regular(3, 0.002, 60) or train.regular(6, 0.01, 60):
                     return True
-            elif len(pulses) >= 6:
-                if score > 0 or train.regular(6, 0.2, 60):
-                    return True
-            elif len(pulses) >= 3 and score > PLAUSIBLE:
-                return not echoes.overshadowed(train.last, recent, self._latest)
+            elif (len(pulses) >= 3 and score > PLAUSIBLE) or (
+                len(pulses) >= 6 and (score > 0 or train.regular(6, 0.2, 60))
+            ):
+                return True
         if abs(train.drifts[1].value) < 1e-4:  # a knock on the boat or in the wiring
             return False
         tidy = sum(pulse.tidy for pulse in train.pulses) / len(train.pulses)
