@@ -13,10 +13,10 @@ from seaduct.acoustics import InputError
 from seaduct.app.console.clock import TOLERANCE
 from seaduct.app.console.health import reason
 from seaduct.app.console.rows import moment, seconds
+from seaduct.generate.appending import Encoding
 from seaduct.generate.audio import SoundFile, Stretch, audio_files, open_sound
 from seaduct.generate.audio.stamps import find_stamp
 from seaduct.generate.audio.wave import Samples
-from seaduct.generate.fieldlog import Encoding
 
 if TYPE_CHECKING:
     from seaduct.app.console.live import Live

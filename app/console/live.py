@@ -23,16 +23,9 @@ from seaduct.app.console.ports import Port, listen
 from seaduct.app.console.replay import recordings, sounds
 from seaduct.app.console.rows import Rows, moment, seconds
 from seaduct.app.console.sentences import fields_of, hydrophone_depths
+from seaduct.generate.appending import AudioWriter, Encoding, TextWriter, quantized
 from seaduct.generate.audio.wave import Samples
-from seaduct.generate.fieldlog import (
-    PAIR,
-    AudioWriter,
-    Encoding,
-    LogWriter,
-    TextWriter,
-    open_log,
-    quantized,
-)
+from seaduct.generate.fieldlog import PAIR, LogWriter, open_log
 from seaduct.scenarios.readers import NmeaParser, read_depths, read_track
 from seaduct.scenarios.readers.tracks.nmea import checksum
 from seaduct.scenarios.readers.tracks.track import GAP_LIMITS, between

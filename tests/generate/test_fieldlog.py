@@ -12,7 +12,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from seaduct.acoustics import InputError
-from seaduct.generate.fieldlog import LogWriter, open_log, quantized
+from seaduct.generate.appending import quantized
+from seaduct.generate.fieldlog import LogWriter, open_log
 
 START = np.datetime64("2015-05-25T22:03:00", "ns")
 MS = np.timedelta64(1, "ms")

@@ -15,7 +15,7 @@ import pytest
 
 from seaduct.acoustics import InputError
 from seaduct.app.console.sentences import fields_of, hydrophone_depths
-from seaduct.generate import fieldlog
+from seaduct.generate import appending
 from seaduct.generate.audio import Recording
 from seaduct.localize import pick
 from seaduct.scenarios.readers import read_ais, read_depths, read_track
@@ -160,7 +160,7 @@ def test_tracking_goes_on_over_a_full_disk(start, samples, tmp_path, monkeypatch
     client = start(out=tmp_path / "log", audio=folder)
     client.until(lambda view: frames_in(tmp_path / "log") == RATE)
     with monkeypatch.context() as patch:
-        patch.setattr(fieldlog, "_encoded", full)
+        patch.setattr(appending, "_encoded", full)
         grow(folder / "part_9.wav", samples[RATE : 9 * RATE])
         view = client.until(lambda view: view["count"] >= 5 and view["Audio"].startswith("bad"))
         assert view["Log"] == "bad: NOT RECORDING: No space left on device"
