@@ -35,11 +35,10 @@ def _displaced(seconds: Floats, values: Floats) -> NDArray[np.bool_]:
 
     # A low quantile of the second differences is deaf to many outliers. This one is 0.94 σ.
     scatter = np.quantile(np.abs(np.diff(np.log(values), 2)), 0.3) / 0.94
-    level, step = running_median(values, 5), np.diff(seconds).clip(1e-3)
-    trend = step * running_median(np.diff(values) / step, 9)
-    # The median hides a step or two of the trend beside a jump.
-    limit = _SWERVE * step + np.abs(trend) + _DEVIATIONS * scatter * level[1:]
-    jump = np.diff(level) - trend
+    step = np.diff(seconds).clip(1e-3)
+    trend = np.r_[0, np.cumsum(step * running_median(np.diff(values) / step, 9))]
+    jump = np.diff(running_median(values - trend, 5))  # a lone outlier makes none
+    limit = _SWERVE * step + _DEVIATIONS * scatter * running_median(values, 5)[1:]
     moved = np.r_[0, np.cumsum(np.where(np.abs(jump) > limit, jump, 0))]
     half = min(int(_LONGEST / step.mean()), len(step) // 2)
     usual = median_filter(moved, 2 * half + 1, mode="mirror")

@@ -179,6 +179,16 @@ def test_a_sidelobe_that_wins_for_minutes_is_rejected(level, first, last):
     assert last - first + 1 <= found["ranges_rejected"].sum() <= last - first + 3
 
 
+def test_a_sidelobe_is_seen_against_a_fast_ships_own_change_of_range(level):
+    def leaving(seconds):
+        return 500 + 1j * (2500 + 5 * seconds)
+
+    ranges = heard(leaving, 0.002, seconds=SECONDS[:50])
+    ranges.loc[20:31, "range"] -= 600
+    found = track(level, ranges, near=near(leaving))
+    assert found["ranges_rejected"].sum() >= 12 and misses(found, leaving).max() < 80
+
+
 def test_a_fast_ship_that_turns_about_loses_no_range(level):
     def dash(seconds):
         return 4000j + 12 * (np.abs(seconds % 1200 - 600) - 300)
