@@ -107,7 +107,7 @@ def _labelled(field: Complexes, request: Request, attrs: dict[str, Any]) -> "xr.
         for name in units
     }
     coordinates = {
-        name: xr.IndexVariable(name, index.index, {"units": units[name]})
+        name: xr.IndexVariable(name, index.index, {"units": units[name]})  # type: ignore[no-untyped-call]
         for name, index in indexes.items()
     }
     variable = xr.Variable(tuple(units), field, attrs)

@@ -9,7 +9,7 @@ from pydantic import Field
 from seaduct.acoustics import ENGINES, Absorption, InternalWaves, Seabed
 from seaduct.acoustics.ocean import MAX_DEPTH, WATER_SPEEDS
 from seaduct.acoustics.request import FREQUENCIES, MAX_RANGE
-from seaduct.scenarios.distributions import Distribution, Fixed, Normal
+from seaduct.scenarios.distributions import Distribution, Fixed, Normal, Uniform
 from seaduct.scenarios.fields import Graded, Grid, Kind, Known, Number, Points, Table, hint
 from seaduct.scenarios.pair import PairTable, PulseTable
 from seaduct.scenarios.synthetic import SyntheticChart
@@ -164,11 +164,22 @@ class ArrayTable(Table):
     moorings: Annotated[dict[str, Position], Field(max_length=1000, default_factory=dict)]
 
 
+@dataclass(frozen=True)
+class _Submerged(Number):
+    """A source is silent at the surface, so "from the surface down" starts just under it."""
+
+    def __call__(self, value: Any) -> Any:
+        number = Number()(value)
+        if isinstance(number, Uniform) and number.low == 0 < number.high <= self.high:
+            return Uniform(min(0.1, number.high / 100), number.high)
+        return super().__call__(value)
+
+
 class SourceTable(Table):
     """`[source]`."""
 
     range: Annotated[Distribution, Number(0, MAX_RANGE, "m")]
-    depth: Annotated[Distribution, Number(0, MAX_DEPTH, "m", above=True)]
+    depth: Annotated[Distribution, _Submerged(0, MAX_DEPTH, "m", above=True)]
     bearing: Annotated[Distribution, Number(-720, 720, "degrees")] | None = None
     speed: Annotated[Distribution, Number(0, 50, "m/s")] = ZERO
     spectrum: Literal["ship", "white", "flat"] = "ship"

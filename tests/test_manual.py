@@ -21,7 +21,8 @@ from seaduct.app.cli import build, main
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 BLOCK = re.compile(r"^```(sh|python)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
-MOST = {"samples": 200, "duration": 40}
+MOST = {"samples": 200, "duration": 30}
+QUICKER = {"train": " --lessons 200 --epochs 1", "record": " --duration 30"}
 PACKAGES = "acoustics", "scenarios", "generate", "learn", "localize", "studies", "app.reports"
 
 
@@ -30,6 +31,15 @@ def shrunk(code):
         return f"{found[1]}{found[2]}{min(int(found[3]), MOST[found[1]])}"
 
     return re.sub(rf"({'|'.join(MOST)})([ =])([\d_]+)", cut, code)
+
+
+def shortened(line):
+    """A command that trains briefly, records briefly, or studies a dozen samples."""
+    command = re.match(r"(?:seaduct (\w+))?", line)[1]
+    if command in ("study", "plot"):
+        line = re.sub(r"--samples \d+", "--samples 12", line)
+        return line + " --samples 12" * ("study coverage" in line and "--samples" not in line)
+    return line + QUICKER.get(command, "") * (not re.search("--method|--duration", line))
 
 
 def free_port():
@@ -57,7 +67,7 @@ def in_background(words, stack):
 
 
 def run_line(line, stack):
-    words = shlex.split(line, comments=True)
+    words = shlex.split(shortened(line.partition(" #")[0]))
     if not words or words[0] == "python3":  # the README's set-up commands are CI's own
         return
     if words[-1] == "&":

@@ -34,7 +34,7 @@ def register(app: App) -> None:
         *,
         scenario: str | None = None,
         out: Path | None = None,
-        figure: Path | None = None,
+        plot: Path | None = None,
         overrides: Settings = None,
     ) -> None:
         """Show which ranges, bottom depths and source depths a dataset lacks.
@@ -48,7 +48,7 @@ def register(app: App) -> None:
             even spread over their own span.
         out
             A CSV file with a row for each cell.
-        figure
+        plot
             A figure to write: .png, .svg or .pdf.
         """
         from seaduct.acoustics import InputError
@@ -57,12 +57,12 @@ def register(app: App) -> None:
         from seaduct.generate import gaps
 
         if out and out.suffix.lower() in FORMATS:
-            raise InputError(f"--out is for the table; for a figure, give --figure {out}")
-        if figure:
-            check_figure_path(figure, datasets)
+            raise InputError(f"--out is for the table; for a figure, give --plot {out}")
+        if plot:
+            check_figure_path(plot, datasets)
         found = gaps(datasets, scenario, out, overrides=overrides)
         print(found.finding())
         if found.samples:
             print(_table(found))
-        if figure:
-            plot_gaps(found, figure, datasets)
+        if plot:
+            plot_gaps(found, plot, datasets)

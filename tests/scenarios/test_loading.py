@@ -175,3 +175,10 @@ def test_an_error_stands_alone_and_a_good_scenario_tells_what_it_changed(caplog)
 def test_a_misspelt_key_of_a_list_gets_a_suggestion():
     with pytest.raises(InputError, match=r"array\.depths .*'setp'; did you mean step"):
         load("savex", "array.depths={start=24,stop=80,setp=4}")
+
+
+def test_a_source_anywhere_in_the_water_starts_just_under_the_surface():
+    whole = load("savex", ["ocean.bottom=100", "source.depth={uniform=[0, 100]}"])
+    assert whole.source.depth == Uniform(0.1, 100)
+    with pytest.raises(InputError, match=r"source\.depth is 0"):
+        load("savex", ["source.depth=0"])
