@@ -22,7 +22,7 @@ from seaduct.generate import record
 from seaduct.localize import pick
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests/localize/picking"))
-from sea import Sea, click, ping, score
+from sea import Sea, burst, click, ping, score
 
 CLICK = 10 ** (15 / 20)  # the peak, over the RMS of the noise from 0 to 50 kHz
 
@@ -61,6 +61,12 @@ def whales(seed, count):
     return sea
 
 
+def bursts(seed):
+    sea = Sea(10, seed=seed)
+    wave = burst(sea.rng, sea.rng.uniform(1e-4, 4e-4))
+    return sea.source(wave, 2 * CLICK, place(sea.rng), interval=0.8, waves=2e-4, uneven=0.05)
+
+
 def report(name, runs):
     """One line for the scores of several (picks, truth, start)."""
     scores = pd.DataFrame([score(*run) for run in runs])
@@ -92,6 +98,7 @@ def pings(scale):
 
 def clicks(scale):
     synthetic("one whale, 15 dB", whales, round(10 * scale), 1)
+    synthetic("a new burst at each arrival, 21 dB", bursts, round(10 * scale))
 
 
 def several(scale):

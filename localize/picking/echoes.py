@@ -8,11 +8,14 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable
 
+import numpy as np
+
 from seaduct.localize.picking.trains import Pulse, Train
 
 _CLOSE = 0.6  # seconds within which echoes crowd, so that their arrivals may be mixed up
 _DRIFT = 0.002  # s/s, the most by which a lag changes
 _FORESIGHT = 4.0  # s
+_MOST_LAGS = 1000
 
 
 def _mirrors(pulse: Pulse, leader: Pulse) -> bool:
@@ -70,10 +73,11 @@ def repeated(train: Train, others: Iterable[Pulse], latest: float) -> tuple[Trai
             ]
     needed = max(3, 0.6 * len(pulses))
     for other, found in sorted(lags.items(), key=lambda item: item[0].echo):
-        for time, lag in sorted(found, reverse=True):
-            alike = (abs(lag - was) < _DRIFT * (1 + abs(time - then)) for then, was in found)
-            if sum(alike) >= needed:
-                return other, lag
+        if len(found) >= needed:
+            time, lag = np.array(sorted(found, reverse=True)[:_MOST_LAGS]).T
+            alike = np.abs(lag[:, None] - lag) < _DRIFT * (1 + np.abs(time[:, None] - time))
+            if (steady := lag[alike.sum(axis=1) >= needed]).size:
+                return other, float(steady[0])
     return None
 
 

@@ -31,6 +31,7 @@ MOST_ANCHORS = 40
 _WHEN = attrgetter("time")
 _MOST_TRAINS = 24
 _VAGUE = 1e-4  # the error (s) beyond which a delay leans on its train
+_OWN_ECHO = 2.0  # seconds for which a faint half of a pick is an echo of its whale's last click
 _CLAIM = 6.0  # the score that it costs to take an arrival from an accepted pulse
 
 
@@ -213,6 +214,9 @@ class Listener:
         if (pulse := self._examine(anchor, self._trains, False)) is None:
             return
         train = pulse.train
+        whale = train.confirmed and not (self._pinger or train.echo)
+        if whale and not pulse.complete and echoes.overshadowed(pulse, [train.last], _OWN_ECHO):
+            return
         if not self._keep(pulse, lambda old: not (old.train.confirmed or old.lone)):
             return
         if not train.pulses:

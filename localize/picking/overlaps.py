@@ -140,5 +140,5 @@ def _improve(
             np.append(correlation, 0)[np.abs(places[:, None] - places).clip(max=length)]
             + 1e-4 * np.eye(len(places)),
             output[places],
-        )
+        ).astype(np.complex128)
     return places, sizes

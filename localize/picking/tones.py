@@ -93,7 +93,8 @@ def loudest(
     """The first cell, the power over the noise, and the best of `turns`, of each steady tone.
 
     The audio runs from cell `first` to `last`. Each filter is a sliding sum of cells of
-    `cell` samples. A tone holds at least a third of the energy that stands out around it.
+    `cell` samples. A tone holds at least a third of the energy that stands out around it, and
+    has no spike as a click has.
     """
     cells = summed(audio, cell)
     power = powers(cells)
@@ -129,10 +130,13 @@ def loudest(
         near = noise_level(power, max(at - 4 * CELLS, first), min(at + 5 * CELLS, last))
         energy = best[at] / max(noise, CELLS * near / 2)
         wide = powers(audio[max(at - 4 * CELLS, first) * cell : min(at + 5 * CELLS, last) * cell])
-        extra = -(cell * CELLS + 2.5 * math.sqrt(cell * CELLS)) * noise_level(wide, 0, len(wide))
+        hiss, spike = noise_level(wide, 0, len(wide)), 0.0
+        extra = -(cell * CELLS + 2.5 * math.sqrt(cell * CELLS)) * hiss
         for sample in audio[at * cell : (at + CELLS) * cell]:
             extra += sample.real**2 + sample.imag**2
-        pure = 3 * best[at] > extra * cell * CELLS
+            spike = max(spike, abs(sample))
+        level = spike < 2.8 * math.sqrt(best[at]) / (cell * CELLS) + 3.2 * math.sqrt(hiss)
+        pure = level and 3 * best[at] > extra * cell * CELLS
         if pure and energy > threshold and steady(cells[at : at + CELLS], turns[which[at]], energy):
             found.append((at, float(energy), which[at]))
     return found
