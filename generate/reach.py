@@ -15,6 +15,7 @@ from seaduct.generate.folder import Location
 from seaduct.generate.pair import simulate_pair
 from seaduct.generate.samples import ArraySamples
 from seaduct.scenarios import Scenario, label, load
+from seaduct.scenarios.readers.units import METRES
 from seaduct.scenarios.water import Values
 
 if TYPE_CHECKING:
@@ -32,7 +33,6 @@ _PATHS, _DEPTHS = 5000, 6  # an array's probes: paths, and source depths on each
 _PAIR_PROBES = 1500
 _PROBE_SEED = 2**63 + 1
 _MOSTLY = 0.9  # of the samples must have a label for its axis to be used
-_METRES = dict.fromkeys(("m", "metre", "metres", "meter", "meters", ""), 1.0) | {"km": 1000.0}
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ def _axis(data: "xarray.Dataset", name: str, choices: Sequence[str]) -> Floats:
         if variable.dims not in ((), ("sample",)) or variable.dtype.kind not in "iuf":
             raise InputError(f"{name}: {choice} must be one number for each sample")
         unit = str(variable.attrs.get("units", "m"))
-        if (scale := _METRES.get(unit.strip().lower())) is None:
+        if (scale := METRES.get(unit.strip().lower())) is None:
             raise InputError(f"{name}: {choice} is in {unit!r}, and must be in metres")
         stated = scale * np.broadcast_to(variable.values, values.shape).astype(float)
         if (stated < 0).any():

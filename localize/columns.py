@@ -13,6 +13,7 @@ from seaduct.acoustics.checks import Floats
 from seaduct.generate import open_dataset
 from seaduct.scenarios.readers import read_table
 from seaduct.scenarios.readers.times import Times, to_times
+from seaduct.scenarios.readers.units import METRES
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -20,9 +21,8 @@ if TYPE_CHECKING:
 
 ColumnsLike: TypeAlias = "str | os.PathLike[str] | Mapping[str, Any] | pd.DataFrame | xr.Dataset"
 
-_METRES = {"": 1, "m": 1, "metres": 1, "meters": 1, "km": 1000, "ft": 0.3048, "nmi": 1852}
 _SECONDS = {"": 1, "s": 1, "sec": 1, "seconds": 1, "ms": 1e-3, "msec": 1e-3, "µs": 1e-6, "us": 1e-6}
-_UNITS = {"tau": _SECONDS, "echo": _SECONDS, "depth": _METRES, "range": _METRES, "flat": _METRES}
+_UNITS = {"tau": _SECONDS, "echo": _SECONDS, "depth": METRES, "range": METRES, "flat": METRES}
 
 
 class Columns:

@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from cyclopts import App, Parameter
 
 from seaduct.app.commands.scenario import Settings
+from seaduct.app.options import Flag, Progress, Workers
 
 Start = Annotated[
     str | None, Parameter(help="The time of the first frame; by default as the files say.")
@@ -41,14 +42,14 @@ def register(app: App) -> None:
         date: str | None = None,
         mmsi: int | None = None,
         max_gap: float | None = None,
-        keep_traffic: Annotated[bool, Parameter(negative=())] = False,
+        keep_traffic: Flag = False,
         window: float = 1.0,
         step: float = 10.0,
         taper: Literal["rectangular", "hann"] = "rectangular",
         channels: str | None = None,
         overrides: Settings = None,
-        workers: int | None = None,
-        progress: Annotated[bool, Parameter(show_default=False)] = True,
+        workers: Workers = None,
+        progress: Progress = True,
     ) -> None:
         """Turn a vertical array's recordings into a dataset, labelled from a ship's track.
 
@@ -87,10 +88,6 @@ def register(app: App) -> None:
         channels
             The channels from the shallowest element down, counting from 1: reversed, or as in
             1-8,16-9. By default they are in order.
-        workers
-            Local processes to use. By default one a core. A job of a few seconds starts none.
-        progress
-            Show progress.
         """
         from seaduct.generate import ingest_job, run
 

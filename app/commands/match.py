@@ -1,11 +1,12 @@
 """`seaduct match`."""
 
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Any, Literal
 
-from cyclopts import App, Parameter
+from cyclopts import App
 
 from seaduct.app.commands.scenario import Settings
+from seaduct.app.options import Flag, Workers
 
 
 def register(app: App) -> None:
@@ -21,14 +22,14 @@ def register(app: App) -> None:
         method: Literal["bartlett", "mvdr"] = "bartlett",
         loading: float = 1.0,
         array: str | None = None,
-        guess: Annotated[bool, Parameter(negative=())] = False,
+        guess: Flag = False,
         surface: Path | None = None,
         sample: int = 0,
         plot: Path | None = None,
         effort: float | None = None,
         seed: int = 0,
         overrides: Settings = None,
-        workers: int | None = None,
+        workers: Workers = None,
     ) -> None:
         """Find a source by matched field, searching whatever the scenario leaves uncertain.
 
@@ -59,8 +60,6 @@ def register(app: App) -> None:
             falling to 0.125 for datasets of 64 samples or more.
         seed
             Picks those oceans.
-        workers
-            Local processes to use. By default one a core. A job of a few seconds starts none.
         """
         from seaduct import localize
         from seaduct.app.figures.ambiguity import plot_ambiguity

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from cyclopts import App, Parameter
 
 from seaduct.app.commands.scenario import Settings
-from seaduct.app.options import position
+from seaduct.app.options import Place, position
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -53,7 +53,7 @@ def register(app: App) -> None:
         /,
         *ranges: str,
         out: str,
-        near: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None,
+        near: Place = None,
         method: Literal["chart", "circles"] = "chart",
         smooth: bool = True,
         error: float | None = None,

@@ -1,13 +1,11 @@
 """`seaduct study coverage`."""
 
 from pathlib import Path
-from typing import Annotated
 
-from cyclopts import App, Parameter
+from cyclopts import App
 
 from seaduct.app.commands.scenario import Settings
-
-_Many = Annotated[list[str] | None, Parameter(negative=(), json_list=False)]
+from seaduct.app.options import Repeated, Scheduler, Workers
 
 
 def register(app: App) -> None:
@@ -21,13 +19,13 @@ def register(app: App) -> None:
         out: Path,
         samples: int = 2000,
         seed: int = 0,
-        model: _Many = None,
-        method: _Many = None,
+        model: Repeated = None,
+        method: Repeated = None,
         truth: str | None = None,
-        truth_set: _Many = None,
+        truth_set: Repeated = None,
         overrides: Settings = None,
-        workers: int | None = None,
-        scheduler: str | None = None,
+        workers: Workers = None,
+        scheduler: Scheduler = None,
     ) -> None:
         """Check that 95% intervals hold the truth as often as they say.
 
@@ -51,10 +49,6 @@ def register(app: App) -> None:
             Another scenario to draw the samples from, to see what a wrong assumption costs.
         truth_set
             Change one key of the truth alone, as key=value. May be repeated.
-        workers
-            Local processes to use. By default one a core.
-        scheduler
-            The address of a Dask scheduler to run on instead.
         """
         from seaduct.app.reports.coverage import finding, study_coverage
 

@@ -8,13 +8,13 @@ import numpy as np
 from seaduct.acoustics.checks import Floats
 from seaduct.acoustics.errors import InputError, UnsupportedError
 from seaduct.scenarios.readers.charts.grid import Grid, Indices, Positive
+from seaduct.scenarios.readers.units import METRES
 
 _AXES = (
     ("degrees?_?n(orth)?", r"lat(itude)?s?|y"),
     ("degrees?_?e(ast)?", r"lon(g|gitude)?s?|x"),
 )
 _NAMES = r"elevation|depth|z|bathy(metry)?|topo(graphy)?|altitude|height|band1|rose"
-_METRES = {"": 1.0, "m|met(er|re)s?": 1.0, "ft|feet|foot": 0.3048, "km": 1e3, "fathoms?": 1.8288}
 
 
 def _attribute(variable: Any, name: str) -> str:
@@ -66,14 +66,13 @@ def open_cf(file: Any, source: str) -> Grid:
     if re.match(r"k?m\b|met", _attribute(latitude, "units")):
         raise UnsupportedError(f"{source} is on a map projection; reproject it to EPSG:4326")
     unit = _attribute(variable, "units")
-    scales = [scale for name, scale in _METRES.items() if re.fullmatch(rf"(?:{name})( .*)?", unit)]
-    if not scales:
+    if (scale := METRES.get(unit.partition(" ")[0])) is None:
         raise InputError(f"{source}: {variable.name} is in {unit!r}, which is not a known length")
     (north,), (east,) = latitude.dimensions, longitude.dimensions
 
     def block(rows: slice, columns: slice) -> Floats:
         index = tuple({north: rows, east: columns}.get(name, 0) for name in variable.dimensions)
-        values: Floats = np.ma.filled(variable[index].astype(float), np.nan) * scales[0]
+        values: Floats = np.ma.filled(variable[index].astype(float), np.nan) * scale
         rows_first = variable.dimensions.index(north) < variable.dimensions.index(east)
         return values if rows_first else values.T
 

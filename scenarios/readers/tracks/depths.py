@@ -15,11 +15,10 @@ from seaduct.scenarios.readers.text import FilePath
 from seaduct.scenarios.readers.times import SECOND, Times
 from seaduct.scenarios.readers.tracks.columns import log_times
 from seaduct.scenarios.readers.tracks.track import GAP_LIMITS, between, usual_step
+from seaduct.scenarios.readers.units import METRES
 
 log = logger(__name__)
 
-_METRES = dict.fromkeys(("", "m", "metre", "metres", "meter", "meters"), 1.0)
-_METRES |= {"ft": 0.3048, "feet": 0.3048, "cm": 0.01}
 _IN_AIR = 2.0  # m that a sensor on deck may read above the surface
 
 
@@ -53,7 +52,7 @@ class DepthLog:
 
 
 def _depths(table: Table, name: str) -> Floats:
-    scale = _METRES.get(table.unit(name).lower())
+    scale = METRES.get(table.unit(name).lower())
     if scale is None:
         raise InputError(f"{table.source} has {name} in {table.unit(name)}; give metres or feet")
     depth = table.numbers(name) * scale
