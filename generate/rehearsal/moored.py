@@ -27,6 +27,7 @@ TRUTH_STEP = 10  # s
 TRAFFIC_LEVEL = -12.0  # dB, against the ship
 TIDE = 44_714.0  # s, the period of the moon's semidiurnal tide
 _FRAMES = 4  # a second; each is twice that long
+_BAND = 100  # frequencies that are solved together, which keeps the solver's arrays small
 _SPREAD = 0.1  # of the travel time, by which the last path that matters trails the first
 _LEAD = 0.1  # s of room in a filter for what comes before the shared delay
 _LOUDNESS = 10 ** (-36 / 20)  # RMS of the signal at the cruise's middle, in parts of full scale
@@ -152,9 +153,9 @@ class MooredCruise:
             ocean = self._level(mooring)
         middle = self._values(mooring, float(seconds.mean()), vessel)
         depth, offset = self.scenario.elements(middle, float(ocean.bottom_at(ranges.min())))
-        field, _ = green_values(
-            ocean, frequency, middle["source.depth"], ranges, depth, offset, self.scenario.engine
-        )
+        rest = middle["source.depth"], ranges, depth, offset, self.scenario.engine
+        bands = np.array_split(frequency, math.ceil(frequency.size / _BAND))
+        field = np.concatenate([green_values(ocean, band, *rest)[0] for band in bands])
         delay = self._delay(mooring, vessel, seconds)
         return np.asarray(field * np.exp(2j * np.pi * np.outer(frequency, delay))[:, :, None])
 
