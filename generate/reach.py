@@ -56,7 +56,9 @@ def _axis(data: "xarray.Dataset", name: str, choices: Sequence[str]) -> Floats:
             raise InputError(f"{name}: {choice} must be one number for each sample")
         unit = str(variable.attrs.get("units", "m"))
         if (scale := METRES.get(unit.strip().lower())) is None:
-            raise InputError(f"{name}: {choice} is in {unit!r}, and must be in metres")
+            raise InputError(
+                f"{name}: {choice} is in {unit!r}, and must be in metres or a like unit"
+            )
         stated = scale * np.broadcast_to(variable.values, values.shape).astype(float)
         if (stated < 0).any():
             raise InputError(

@@ -16,6 +16,7 @@ _CLOSE = 0.6  # seconds within which echoes crowd, so that their arrivals may be
 _DRIFT = 0.002  # s/s, the most by which a lag changes
 _FORESIGHT = 4.0  # s
 _MOST_LAGS = 1000
+_STEADY = 3  # pulses that share a lag
 
 
 def _mirrors(pulse: Pulse, leader: Pulse) -> bool:
@@ -61,7 +62,10 @@ def repeats_a_ping(pulse: Pulse, leader: Pulse, interval: float) -> bool:
 
 
 def repeated(train: Train, others: Iterable[Pulse], latest: float) -> tuple[Train, float] | None:
-    """The train that most of this one's pulses trail by one lag under `latest` s, and that lag."""
+    """The train that most of this one's pulses trail by steady lags under `latest` s, and a lag.
+
+    There may be two lags, since the echoes by two paths can share their delays and so a train.
+    """
     pulses = list(train.pulses)[-6:]
     lags: defaultdict[Train, list[tuple[float, float]]] = defaultdict(list)
     for leader in others:
@@ -71,13 +75,14 @@ def repeated(train: Train, others: Iterable[Pulse], latest: float) -> tuple[Trai
                 for pulse in pulses
                 if 0 < pulse.time - leader.time < latest and could_repeat(pulse, leader)
             ]
-    needed = max(3, 0.6 * len(pulses))
+    needed = max(_STEADY, 0.6 * len(pulses))
     for other, found in sorted(lags.items(), key=lambda item: item[0].echo):
         if len(found) >= needed:
             time, lag = np.array(sorted(found, reverse=True)[:_MOST_LAGS]).T
             alike = np.abs(lag[:, None] - lag) < _DRIFT * (1 + np.abs(time[:, None] - time))
-            if (steady := lag[alike.sum(axis=1) >= needed]).size:
-                return other, float(steady[0])
+            steady = alike.sum(axis=1) >= _STEADY
+            if np.unique(time[steady]).size >= needed:
+                return other, float(lag[steady][0])
     return None
 
 
