@@ -10,7 +10,6 @@ import numpy as np
 from seaduct.acoustics import InputError
 from seaduct.acoustics.checks import Floats
 from seaduct.generate import Block, Job, dataset_job, open_samples
-from seaduct.generate.samples import DIMS
 from seaduct.learn import Model, estimate_range, load_model
 from seaduct.localize.matched.matcher import Matcher, effort_for
 from seaduct.localize.matched.processors import Processor
@@ -18,6 +17,7 @@ from seaduct.scenarios import Scenario
 from seaduct.scenarios.readers.text import FilePath
 from seaduct.studies.calibration import bands, by_method
 from seaduct.studies.runner import Runner, quietly
+from seaduct.studies.samples import as_dataset
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -88,7 +88,7 @@ class ArrayTrials:
     ) -> "pd.DataFrame":
         """Each method's estimates for new samples of `truth`."""
         job = dataset_job(truth, samples, (seed + _UNSEEN_SEEDS) % 2**64)
-        work = partial(_trials, job, self.methods)
+        work = partial(_trials, truth, job, self.methods)
         block = runner.map(f"{stage} samples", work, samples, min(job.block, _BLOCK))
         return by_method(block, self.methods, "sample")
 
@@ -108,17 +108,10 @@ class ArrayTrials:
         return [name for name in QUANTITIES if name not in idle], edges
 
 
-def _trials(job: Job, methods: dict[str, Method], start: int, count: int) -> Block:
+def _trials(truth: Scenario, job: Job, methods: dict[str, Method], start: int, count: int) -> Block:
     """Columns (sample, method) for `count` samples from index `start`. Methods see no labels."""
-    import xarray
-
     drawn, empty = job.work(start, count), np.full(count, np.nan)
-    data = xarray.Dataset(
-        {"pressure": (DIMS, drawn["pressure"])},
-        {"frequency": job.coordinates["frequency"], "depth": ("element", job.coordinates["depth"])},
-    )
-    if "array" in drawn:
-        data["array"] = "sample", drawn["array"]
+    data = as_dataset(truth, {name: drawn[name] for name in ("pressure", "array") if name in drawn})
     with quietly():
         found = [estimate(data) for estimate in methods.values()]
     block = {"status": np.column_stack([one.get("status", ["ok"] * count) for one in found])}

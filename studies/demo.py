@@ -20,7 +20,7 @@ from seaduct.scenarios import load
 from seaduct.scenarios.plane import Plane
 from seaduct.scenarios.readers.text import FilePath
 from seaduct.studies.coverage import Coverage, coverage
-from seaduct.studies.runner import running
+from seaduct.studies.runner import quietly, running
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -75,21 +75,21 @@ def demo(out: FilePath, samples: int = SAMPLES, duration: float = DURATION, seed
         finally:
             pool.shutdown(kill_workers=True)
 
-        ranges = learn.estimate_range(model, folder / "ship.zarr", folder / "ranges.csv")
+        heard = learn.estimate_range(model, folder / "ship.zarr", folder / "ranges.csv")
         truth = _truth(folder / "ship").drop_duplicates("time")
         near = truth["latitude"].iloc[0].round(2), truth["longitude"].iloc[0].round(2)
-        ship = _beside(localize.track(ARRAY, ranges, folder / "track.csv", near=near), truth)
+        ship = _beside(localize.track(ARRAY, heard, folder / "track.csv", near=near), truth)
         tests = generate.open_dataset(folder / "test.zarr")
         ranges = learn.estimate_range(model, tests)
         scores = score(ranges, tests)
     return Demo(folder, seed, samples, duration, ship, whale, clicks, ranges, scores, checked)
 
 
+@quietly()
 def _recordings(
     folder: Path, samples: int, duration: float, seed: int
 ) -> tuple["pd.DataFrame", int, Coverage]:
     """The half that needs no model: the whale's fixes, its count of clicks, and their coverage."""
-    logging.disable(logging.WARNING)
     if not (folder / "whale").exists():
         generate.record(PAIR, folder / "whale", duration, seed, whales=1)
     picks = localize.pick(PAIR, folder / "whale", folder / "picks.csv")

@@ -14,6 +14,7 @@ from matplotlib.ticker import MaxNLocator
 from seaduct.acoustics import InputError
 from seaduct.app.figures.style import COLORS, SEABED, finish, new_figure, plain
 from seaduct.scenarios import Overrides, Scenario, ScenarioLike
+from seaduct.scenarios.plane import ellipsoid
 from seaduct.scenarios.readers import Chart, is_chart, read_chart
 from seaduct.scenarios.readers.charts.chart import wrap
 from seaduct.scenarios.readers.text import FilePath
@@ -56,7 +57,6 @@ def draw_chart(axes: Axes, chart: Chart) -> None:
 
 def _moorings(axes: Axes, scenario: Scenario, chart: Chart) -> None:
     """Each mooring with its depth, and rings at the nearest and farthest sources."""
-    from pyproj import Geod
 
     assert scenario.source
     bearings, centre = np.linspace(0, 360, 181), chart.longitude.mean()
@@ -64,7 +64,7 @@ def _moorings(axes: Axes, scenario: Scenario, chart: Chart) -> None:
     for name, (north, east) in scenario.moorings.items():
         for radius in reach:
             lon, lat, distance = (np.full(bearings.size, x) for x in (east, north, radius))
-            longitude, latitude, _ = Geod(ellps="WGS84").fwd(lon, lat, bearings, distance)
+            longitude, latitude, _ = ellipsoid().fwd(lon, lat, bearings, distance)
             (ring,) = axes.plot(wrap(longitude, centre), latitude, "--", color=COLORS[1], lw=1)
         place = float(wrap(east, centre)), north
         (mark,) = axes.plot(*place, "^", color=COLORS[1], mec="w", ms=9)

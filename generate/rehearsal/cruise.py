@@ -22,7 +22,7 @@ from seaduct.generate.rehearsal.instruments import ais_sentences, gps_sentences
 from seaduct.scenarios import Overrides, Scenario, ScenarioLike, load
 from seaduct.scenarios.pair import DELAYS
 from seaduct.scenarios.plane import Plane
-from seaduct.scenarios.readers import read_track, write_table
+from seaduct.scenarios.readers import Track, read_track, write_table
 from seaduct.scenarios.readers.text import FilePath
 from seaduct.scenarios.readers.times import to_time
 from seaduct.scenarios.streams import generator
@@ -78,7 +78,7 @@ def record(
     alien = (
         {"traffic": traffic, "track": track} if loaded.pair else {"whales": whales, "near": near}
     )
-    for name in (name for name, given in alien.items() if given):
+    if name := next((name for name, given in alien.items() if given), None):
         raise InputError(f"{name} is for a scenario with {'[array]' if loaded.pair else '[pair]'}")
     if folder.exists() and not (folder.is_dir() and not any(folder.iterdir())):
         raise InputError(f"{folder} exists already; name a new or empty folder")
@@ -101,7 +101,7 @@ def record(
         recorders, size = 1, 2 * pair.rate
     else:
         count = int(number("traffic", 1 if traffic is None else traffic, 0, MAX_TRAFFIC))
-        array = _moored(loaded, duration, rate, count, seed, planned and planned.at, clock)
+        array = _moored(loaded, duration, rate, count, seed, planned, clock)
         recorders = len(loaded.moorings)
         size = recorders * array.depths.size * array.rate
 
@@ -137,7 +137,7 @@ def _moored(
     rate: int | None,
     traffic: int,
     seed: int,
-    positions: Any,
+    planned: Track | None,
     clock: _Clock,
 ) -> moored.MooredCruise:
     if not scenario.moorings:
@@ -148,9 +148,9 @@ def _moored(
     if not scenario.signal.frequencies:
         raise InputError("signal.frequencies is missing; a recording takes its band from them")
     site, rng = ships.Site(scenario, next(scenario.rows(1, seed))), generator(seed, "cruise")
-    if positions:
+    if planned:
         seconds = np.arange(math.floor(duration) + 1.0)
-        places = site.plane.place(*positions(clock(seconds)))
+        places = site.plane.place(*planned.at(clock(seconds)))
         if (lacking := np.isnan(places)).any():
             raise InputError(f"the track has no position at {clock(seconds[lacking][0])}")
         ship = ships.Course(seconds, places)
