@@ -1,0 +1,1 @@
+"""Matched field, tracks, studies and figures."""

@@ -1,0 +1,1 @@
+"""Datasets, simulated cruises and trained models."""

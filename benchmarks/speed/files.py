@@ -1,0 +1,1 @@
+"""Scenarios, and the readers of files and recordings."""

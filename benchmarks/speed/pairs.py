@@ -1,0 +1,1 @@
+"""Picking, locating and the console."""

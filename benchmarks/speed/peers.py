@@ -1,0 +1,1 @@
+"""Seaduct beside KRAKEN, BELLHOP and RAM."""

@@ -1,0 +1,1 @@
+"""The solvers, on oceans that they were not tuned to."""
