@@ -29,6 +29,36 @@ SourceDepth = Annotated[
 ]
 Range = Annotated[float | None, Parameter(help="In metres; by default the scenario's longest.")]
 Mooring = Annotated[str | None, Parameter(help="The mooring at the path's end; else the first.")]
+Settings = Annotated[
+    list[str] | None,
+    Parameter(
+        name="--set",
+        negative=(),
+        json_list=False,
+        help="Change one key of the scenario, as key=value. May be repeated.",
+    ),
+]
+Start = Annotated[
+    str | None, Parameter(help="The time of the first frame; by default as the files say.")
+]
+Pattern = Annotated[
+    str | None, Parameter(help="The time in the files' names, as in %y%m%d_%H%M%S.")
+]
+Zone = Annotated[
+    str | None,
+    Parameter(
+        allow_leading_hyphen=True,
+        help="The recorder's time zone, as in +09:00 or Asia/Seoul; by default UTC.",
+    ),
+]
+Channels = Annotated[
+    tuple[int, int] | None,
+    Parameter(negative=(), help="Of the front and the rear hydrophone, from 1; by default 1 2."),
+]
+GeoJsonFile = Annotated[
+    str | None, Parameter(help="Also write the positions to this GeoJSON file.")
+]
+MapFile = Annotated[str | None, Parameter(help="Also draw a map: .png, .svg or .pdf.")]
 
 
 def position(text: str) -> tuple[float, float]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from seaduct.acoustics.checks import Floats
 from seaduct.generate import Block
-from seaduct.localize.pair.fixes import CONFIDENCE, Z_95
+from seaduct.generate.results import CONFIDENCE, Z_95
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -5,8 +5,7 @@ from typing import Annotated
 
 from cyclopts import App, Parameter
 
-from seaduct.app.commands.scenario import Settings
-from seaduct.app.options import Place, Repeated, position
+from seaduct.app.options import Place, Repeated, Settings, position
 
 
 def register(app: App) -> None:

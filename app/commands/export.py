@@ -5,8 +5,7 @@ from typing import Literal
 
 from cyclopts import App
 
-from seaduct.app.commands.scenario import Settings
-from seaduct.app.options import Frequencies, Mooring, Range, SourceDepth
+from seaduct.app.options import Frequencies, Mooring, Range, Settings, SourceDepth
 
 
 def register(app: App) -> None:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import App, Parameter
 
-from seaduct.app.commands.scenario import Settings
+from seaduct.app.options import Settings
 
 if TYPE_CHECKING:
     from seaduct.generate import Gaps

@@ -2,8 +2,7 @@
 
 from cyclopts import App
 
-from seaduct.app.commands.scenario import Settings
-from seaduct.app.options import Progress, Repeated, Scheduler, Workers
+from seaduct.app.options import Progress, Repeated, Scheduler, Settings, Workers
 
 
 def register(app: App) -> None:

@@ -1,26 +1,12 @@
-"""`seaduct ingest`, and the options of every command that reads sound files."""
+"""`seaduct ingest`."""
 
 from pathlib import Path
 from typing import Annotated, Literal
 
 from cyclopts import App, Parameter
 
-from seaduct.app.commands.scenario import Settings
-from seaduct.app.options import Flag, Progress, Workers
+from seaduct.app.options import Flag, Pattern, Progress, Settings, Start, Workers, Zone
 
-Start = Annotated[
-    str | None, Parameter(help="The time of the first frame; by default as the files say.")
-]
-Pattern = Annotated[
-    str | None, Parameter(help="The time in the files' names, as in %y%m%d_%H%M%S.")
-]
-Zone = Annotated[
-    str | None,
-    Parameter(
-        allow_leading_hyphen=True,
-        help="The recorder's time zone, as in +09:00 or Asia/Seoul; by default UTC.",
-    ),
-]
 _Logs = Annotated[list[Path] | None, Parameter(negative=(), json_list=False)]
 
 

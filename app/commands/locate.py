@@ -4,9 +4,8 @@ from typing import Literal
 
 from cyclopts import App
 
-from seaduct.app.commands.scenario import Settings
-from seaduct.app.commands.track import GeoJsonFile, MapFile, mapper
-from seaduct.app.options import Flag, Workers
+from seaduct.app.commands.track import mapper
+from seaduct.app.options import Flag, GeoJsonFile, MapFile, Settings, Workers
 
 
 def register(app: App) -> None:

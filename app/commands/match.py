@@ -5,8 +5,7 @@ from typing import Any, Literal
 
 from cyclopts import App
 
-from seaduct.app.commands.scenario import Settings
-from seaduct.app.options import Flag, Workers
+from seaduct.app.options import Flag, Settings, Workers
 
 
 def register(app: App) -> None:

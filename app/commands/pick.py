@@ -5,13 +5,7 @@ from typing import Annotated, Literal
 
 from cyclopts import App, Parameter
 
-from seaduct.app.commands.ingest import Pattern, Start, Zone
-from seaduct.app.commands.scenario import Settings
-
-Channels = Annotated[
-    tuple[int, int] | None,
-    Parameter(negative=(), help="Of the front and the rear hydrophone, from 1; by default 1 2."),
-]
+from seaduct.app.options import Channels, Pattern, Settings, Start, Zone
 
 
 def register(app: App) -> None:

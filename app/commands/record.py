@@ -4,8 +4,7 @@ from pathlib import Path
 
 from cyclopts import App
 
-from seaduct.app.commands.scenario import Settings
-from seaduct.app.options import Place, position
+from seaduct.app.options import Place, Settings, position
 
 
 def register(app: App) -> None:

@@ -1,21 +1,10 @@
-"""`seaduct scenario`, and the `--set` option of every command that takes a scenario."""
+"""`seaduct scenario`."""
 
 import sys
-from typing import Annotated
 
-from cyclopts import App, Parameter
+from cyclopts import App
 
-from seaduct.app.options import Flag
-
-Settings = Annotated[
-    list[str] | None,
-    Parameter(
-        name="--set",
-        negative=(),
-        json_list=False,
-        help="Change one key of the scenario, as key=value. May be repeated.",
-    ),
-]
+from seaduct.app.options import Flag, Settings
 
 
 def register(app: App) -> None:

@@ -2,8 +2,7 @@
 
 from cyclopts import App
 
-from seaduct.app.commands.scenario import Settings
-from seaduct.app.options import Mooring, Progress, Scheduler, Workers
+from seaduct.app.options import Mooring, Progress, Scheduler, Settings, Workers
 
 
 def register(app: App) -> None:

@@ -1,20 +1,14 @@
 """`seaduct track`."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Literal
 
-from cyclopts import App, Parameter
+from cyclopts import App
 
-from seaduct.app.commands.scenario import Settings
-from seaduct.app.options import Place, position
+from seaduct.app.options import GeoJsonFile, MapFile, Place, Settings, position
 
 if TYPE_CHECKING:
     import pandas as pd
-
-GeoJsonFile = Annotated[
-    str | None, Parameter(help="Also write the positions to this GeoJSON file.")
-]
-MapFile = Annotated[str | None, Parameter(help="Also draw a map: .png, .svg or .pdf.")]
 
 
 def mapper(

@@ -12,9 +12,10 @@ import numpy as np
 from seaduct.acoustics import InputError
 from seaduct.app.console.picks import REJECTED
 from seaduct.app.console.rows import moment, seconds
+from seaduct.generate.results import OK
 from seaduct.localize.columns import Columns
 from seaduct.localize.picking import Pick
-from seaduct.localize.picking.rows import NO_ECHO, OK, ONE_ECHO
+from seaduct.localize.picking.rows import NO_ECHO, ONE_ECHO
 from seaduct.scenarios.pair import DELAYS
 from seaduct.scenarios.readers import write_table
 

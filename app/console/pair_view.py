@@ -13,7 +13,7 @@ from seaduct.app.console.fixes import ENDS
 from seaduct.app.console.picks import REJECTED
 from seaduct.app.console.rows import Columns, listed, seconds, series, take
 from seaduct.app.console.waveform import MARGIN, outline
-from seaduct.localize.pair.fixes import OK
+from seaduct.generate.results import OK
 from seaduct.localize.picking import Pick
 
 if TYPE_CHECKING:

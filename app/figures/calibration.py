@@ -10,7 +10,8 @@ from matplotlib.ticker import LogLocator, NullFormatter
 
 from seaduct.app.figures.fixes import TITLES
 from seaduct.app.figures.style import COLORS, new_figure, plain
-from seaduct.localize.pair.fixes import CONFIDENCE, QUANTITIES
+from seaduct.generate.results import CONFIDENCE
+from seaduct.localize.pair.fixes import QUANTITIES
 
 _RANK_BINS = 20
 _TITLES = TITLES | {

@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 
 from seaduct.app.figures.calibration import plot_held, plot_ranks, plot_stated
 from seaduct.app.reports.page import listed, write_report
-from seaduct.localize.pair.fixes import OK
+from seaduct.generate.results import OK
 from seaduct.scenarios import ScenarioLike
 from seaduct.scenarios.printing import scenario_text
 from seaduct.scenarios.readers.text import FilePath

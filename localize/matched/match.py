@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from seaduct.generate import ArraySamples, Batch, Block, map_blocks, open_samples
 from seaduct.generate.folder import Location
 from seaduct.generate.progress import reporting
+from seaduct.generate.results import OK
 from seaduct.localize.matched.matcher import Matcher, effort_for
-from seaduct.localize.matched.posterior import OK
 from seaduct.localize.matched.site import Indices
 from seaduct.scenarios import Overrides, Scenario, ScenarioLike
 from seaduct.scenarios.readers import check_output, write_table

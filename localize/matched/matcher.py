@@ -10,8 +10,9 @@ from numpy.typing import ArrayLike, NDArray
 from seaduct.acoustics import InputError
 from seaduct.acoustics.checks import number, vector
 from seaduct.generate import Block
+from seaduct.generate.results import OK
 from seaduct.localize.matched.layout import layout
-from seaduct.localize.matched.posterior import AMBIGUOUS, OK, TOO_FEW, summarise
+from seaduct.localize.matched.posterior import AMBIGUOUS, TOO_FEW, summarise
 from seaduct.localize.matched.processors import Heard, Processor, tones
 from seaduct.localize.matched.quality import BROAD
 from seaduct.localize.matched.search import Result, Search

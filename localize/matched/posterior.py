@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from seaduct.acoustics.checks import Floats
+from seaduct.generate.results import OK
 from seaduct.localize.matched.fit import Fit
 from seaduct.localize.matched.modes import Roots, follow
 from seaduct.localize.matched.paths import Spread
@@ -18,7 +19,6 @@ from seaduct.localize.matched.search import Result
 from seaduct.localize.matched.site import Site, bottom_of
 from seaduct.localize.matched.unknowns import DEEPER, RANGE, TILT
 
-OK = "ok"
 AMBIGUOUS = "ambiguous"
 NO_SIGNAL = "no signal"
 NO_MATCH = "no match"

@@ -1,8 +1,5 @@
 """What a method returns, and the statuses that say why a row has no result."""
 
-import logging
-from collections import Counter
-from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import Any, Self
 
@@ -10,12 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seaduct.acoustics.checks import Floats
+from seaduct.generate.results import Z_95
 
 QUANTITIES = ("range", "depth", "bearing")
-CONFIDENCE = 0.95
-Z_95 = 1.959964
 
-OK = "ok"
 MISSING_DELAY = "missing tau_21"
 MISSING_DEPTH = "missing hydrophone depth"
 MISSING_TIME = "missing time"
@@ -68,12 +63,3 @@ def interval(estimate: Floats, sd: Floats, high: Floats | float = np.inf) -> Flo
     """A normal's mean and 95% interval along a new last axis, kept from 0 to `high`."""
     ends = [np.clip(estimate + side * Z_95 * sd, 0, high) for side in (0, -1, 1)]
     return np.stack(ends, axis=-1)
-
-
-def report(verb: str, status: NDArray[np.object_], good: Collection[str] = (OK,)) -> None:
-    """Log how many rows have a result, and why the others don't."""
-    counts = Counter(status.tolist())
-    found = sum(counts[name] for name in good)
-    causes = "".join(f"; {count:,} {name}" for name, count in counts.most_common(8) if name != OK)
-    level = logging.INFO if 2 * found >= len(status) else logging.WARNING
-    logging.getLogger(__name__).log(level, f"{verb} {found:,} of {len(status):,}{causes}")

@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seaduct.acoustics.checks import Complexes, Floats
+from seaduct.generate.results import Z_95
 from seaduct.localize.pair.dive import DOWN, EAST, HEADING, NORTH, SWING, TOW, Dive, Heard
-from seaduct.localize.pair.fixes import Z_95, interval
+from seaduct.localize.pair.fixes import interval
 from seaduct.localize.pair.likelihood import DEPTH_1
 from seaduct.localize.pair.model import Model
 from seaduct.localize.tracking.banded import Indices

@@ -12,9 +12,10 @@ import numpy as np
 from seaduct.acoustics.checks import Floats
 from seaduct.acoustics.jit import inline, kernel
 from seaduct.acoustics.rays.earliest import pulse_times
+from seaduct.generate.results import OK
 from seaduct.localize.pair import fixes
 from seaduct.localize.pair.algebra import add_row, eliminate, product, substitute
-from seaduct.localize.pair.fixes import OK, Fixes, interval
+from seaduct.localize.pair.fixes import Fixes, interval
 from seaduct.localize.pair.likelihood import (
     DEPTH_1,
     DEPTH_2,

@@ -9,9 +9,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from seaduct.acoustics.checks import Floats
+from seaduct.generate.results import OK
 from seaduct.localize.columns import Columns, ColumnsLike
 from seaduct.localize.pair.dive import Heard
-from seaduct.localize.pair.fixes import OK, as_columns
+from seaduct.localize.pair.fixes import as_columns
 from seaduct.localize.pair.following import FEWEST, WHALE_SPEED, first_scales, follow
 from seaduct.localize.pair.locate import find_method
 from seaduct.localize.pair.model import Model

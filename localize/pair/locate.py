@@ -12,9 +12,10 @@ from seaduct.acoustics import InputError
 from seaduct.acoustics.checks import Floats
 from seaduct.generate import Block, map_blocks
 from seaduct.generate.progress import reporting
+from seaduct.generate.results import report
 from seaduct.localize.columns import Columns, ColumnsLike
 from seaduct.localize.pair import gauss_markov, posterior, towed
-from seaduct.localize.pair.fixes import Fixes, as_columns, report
+from seaduct.localize.pair.fixes import Fixes, as_columns
 from seaduct.localize.pair.model import Model
 from seaduct.localize.pair.picks import (
     Picks,

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from seaduct.acoustics import InputError
 from seaduct.acoustics.checks import Floats
+from seaduct.generate.results import OK
 from seaduct.localize.columns import Columns
 from seaduct.localize.pair import fixes, series
 from seaduct.localize.pair.likelihood import (
@@ -125,7 +126,7 @@ def _screen(model: Model, pings: Floats) -> NDArray[np.object_]:
         misplaced = ((depths <= 0) | (depths > model.deepest + slack[:, None])).any(axis=1)
         misplaced |= rise > apart + 2 * slack
 
-    status = np.full(len(pings), fixes.OK, dtype=object)
+    status = np.full(len(pings), OK, dtype=object)
     status[np.isnan(delays[:, TAU_21])] = fixes.MISSING_DELAY
     status[wrong.any(axis=1)] = fixes.BAD_DELAY
     status[typed.any(axis=1)] = fixes.MILLISECONDS
@@ -152,9 +153,9 @@ def _station(picks: Picks, members: NDArray[np.intp]) -> Station:
         return Station(picks.time[members[0]], members.size, timed, np.empty(0), fixes.MISSING_TIME)
     first, last = picks.time[timed[[0, -1]]]
     middle = first + (last - first) // 2
-    rows = timed[picks.status[timed] == fixes.OK]
+    rows = timed[picks.status[timed] == OK]
     seconds = (picks.time[rows] - middle) / np.timedelta64(1, "s")
-    status = fixes.OK if rows.size else picks.status[timed[0]]
+    status = OK if rows.size else picks.status[timed[0]]
     return Station(middle, members.size, rows, seconds, status)
 
 

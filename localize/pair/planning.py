@@ -8,7 +8,8 @@ from numpy.typing import ArrayLike
 
 from seaduct.acoustics.checks import number, vector
 from seaduct.acoustics.errors import UnsupportedError
-from seaduct.localize.pair.fixes import OK, QUANTITIES, SHADOW, Z_95
+from seaduct.generate.results import OK, Z_95
+from seaduct.localize.pair.fixes import QUANTITIES, SHADOW
 from seaduct.localize.pair.gauss_markov import delays_and_jacobian
 from seaduct.localize.pair.locate import find_method
 from seaduct.localize.pair.model import Model, mean

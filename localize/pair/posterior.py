@@ -9,9 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seaduct.acoustics.checks import Floats
+from seaduct.generate.results import CONFIDENCE, OK
 from seaduct.localize.pair import fixes, series
 from seaduct.localize.pair.draws import BEARING, DEPTH, RANGE, Baseline, Prior
-from seaduct.localize.pair.fixes import CONFIDENCE, OK, Fixes
+from seaduct.localize.pair.fixes import Fixes
 from seaduct.localize.pair.ladder import bearing_posterior, posterior
 from seaduct.localize.pair.likelihood import (
     DEPTH_1,

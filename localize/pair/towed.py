@@ -9,10 +9,11 @@ from numpy.typing import NDArray
 
 from seaduct.acoustics import InputError
 from seaduct.acoustics.checks import Floats
+from seaduct.generate.results import OK
 from seaduct.localize.columns import Columns
 from seaduct.localize.pair import fixes
 from seaduct.localize.pair.dive import Array, Heard
-from seaduct.localize.pair.fixes import OK, Fixes
+from seaduct.localize.pair.fixes import Fixes
 from seaduct.localize.pair.following import FEWEST, follow
 from seaduct.localize.pair.likelihood import DEPTH_1, DEPTH_2, TAU_1R1, TAU_2R2
 from seaduct.localize.pair.model import Model

@@ -9,6 +9,7 @@ from operator import attrgetter
 import numpy as np
 
 from seaduct.acoustics.checks import Floats
+from seaduct.generate.results import OK
 from seaduct.localize.picking import echoes, rows
 from seaduct.localize.picking.arrivals import (
     CHANNELS,
@@ -94,7 +95,7 @@ class Listener:
 
     @staticmethod
     def _settled(pulse: Pulse) -> bool:
-        return pulse.train.confirmed and pulse.status in (rows.OK, rows.BOTTOM_ECHO)
+        return pulse.train.confirmed and pulse.status in (OK, rows.BOTTOM_ECHO)
 
     @staticmethod
     def _holds(pulse: Pulse) -> bool:
@@ -114,7 +115,7 @@ class Listener:
             or abs(pulse.times[role + 1] - time) < self.detector.width
             or (
                 self._pinger
-                and pulse.status == rows.OK
+                and pulse.status == OK
                 and 0 < time - pulse.time < 0.5 * self._interval
                 and self.judge.same_pitch(anchor.frequency, pulse.frequency)
             )

@@ -12,8 +12,9 @@ import numpy as np
 from seaduct.acoustics import InputError
 from seaduct.generate.audio import Recording
 from seaduct.generate.progress import reporting
+from seaduct.generate.results import OK
 from seaduct.localize.picking.picker import Depths, Picker
-from seaduct.localize.picking.rows import OK, Pick, pick_table
+from seaduct.localize.picking.rows import Pick, pick_table
 from seaduct.localize.picking.settings import Kind, Settings
 from seaduct.scenarios import Overrides, ScenarioLike
 from seaduct.scenarios.readers import check_output, read_depths, write_table

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-OK = "ok"
+from seaduct.generate.results import OK
+
 ONE_ECHO = "one surface echo"
 NO_ECHO = "no surface echo"
 UNCONFIRMED = "unconfirmed"

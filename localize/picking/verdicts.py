@@ -6,6 +6,7 @@ form a train, and a few because nothing else sounds like them.
 
 import math
 
+from seaduct.generate.results import OK
 from seaduct.localize.picking import echoes, rows
 from seaduct.localize.picking.sources import Sources
 from seaduct.localize.picking.trains import Pulse, Train
@@ -111,7 +112,7 @@ class Judge:
         elif not (train.confirmed or pulse.lone) or (all(train.trusted) and not (front or rear)):
             pulse.status = rows.UNCONFIRMED
         else:
-            pulse.status = (rows.NO_ECHO, rows.ONE_ECHO, rows.OK)[front + rear]
+            pulse.status = (rows.NO_ECHO, rows.ONE_ECHO, OK)[front + rear]
             pulse.heard = front, rear
             if not train.source:
                 train.source = self._sources.name(train.pulses[0], self.kind, self._bandwidth)

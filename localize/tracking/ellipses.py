@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from seaduct.acoustics.checks import Complexes, Floats
-from seaduct.localize.pair.fixes import CONFIDENCE
+from seaduct.generate.results import CONFIDENCE
 from seaduct.localize.tracking.banded import Rows, System
 from seaduct.scenarios.plane import azimuth_of, toward
 

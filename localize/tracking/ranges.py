@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from seaduct.acoustics import InputError
 from seaduct.acoustics.checks import Floats
 from seaduct.acoustics.request import MAX_RANGE
+from seaduct.generate.results import OK, Z_95
 from seaduct.localize.columns import Columns
-from seaduct.localize.pair.fixes import OK, Z_95
 from seaduct.localize.tracking.banded import Indices
 from seaduct.scenarios.fields import hint
 from seaduct.scenarios.readers.times import Times

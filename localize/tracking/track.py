@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from seaduct.acoustics import InputError
 from seaduct.acoustics.checks import Complexes, Floats, number
+from seaduct.generate.results import OK, report
 from seaduct.localize.columns import Columns, ColumnsLike
-from seaduct.localize.pair.fixes import OK, report
 from seaduct.localize.tracking import circles, ship
 from seaduct.localize.tracking.ellipses import ELLIPSE, covariances, ellipses, reach
 from seaduct.localize.tracking.flat import FlatRanges

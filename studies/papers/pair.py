@@ -14,9 +14,9 @@ from seaduct.acoustics import travel_times
 from seaduct.acoustics.checks import number
 from seaduct.generate import Block
 from seaduct.generate.pair import simulate_pair
+from seaduct.generate.results import Z_95
 from seaduct.localize import METHODS, expected_error
 from seaduct.localize.columns import Columns
-from seaduct.localize.pair.fixes import Z_95
 from seaduct.localize.pair.model import Model
 from seaduct.localize.pair.picks import read, stations
 from seaduct.scenarios import Scenario, load

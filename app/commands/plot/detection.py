@@ -2,8 +2,7 @@
 
 from cyclopts import App
 
-from seaduct.app.commands.scenario import Settings
-from seaduct.app.options import FigureFile, Range
+from seaduct.app.options import FigureFile, Range, Settings
 
 
 def register(app: App) -> None:

@@ -2,8 +2,7 @@
 
 from cyclopts import App
 
-from seaduct.app.commands.scenario import Settings
-from seaduct.app.options import FigureFile, Frequencies, Mooring, Range, SourceDepth
+from seaduct.app.options import FigureFile, Frequencies, Mooring, Range, Settings, SourceDepth
 
 
 def register(app: App) -> None:

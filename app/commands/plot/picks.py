@@ -4,9 +4,7 @@ from pathlib import Path
 
 from cyclopts import App
 
-from seaduct.app.commands.ingest import Pattern, Start, Zone
-from seaduct.app.commands.pick import Channels
-from seaduct.app.options import FigureFile
+from seaduct.app.options import Channels, FigureFile, Pattern, Start, Zone
 
 
 def register(app: App) -> None:

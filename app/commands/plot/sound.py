@@ -5,8 +5,7 @@ from typing import Annotated
 
 from cyclopts import App, Parameter
 
-from seaduct.app.commands.ingest import Pattern, Start, Zone
-from seaduct.app.options import FigureFile
+from seaduct.app.options import FigureFile, Pattern, Start, Zone
 
 _FIGURES = {
     "spectrogram": "A recording's level against time and frequency.",

@@ -5,8 +5,7 @@ from typing import Literal
 
 from cyclopts import App
 
-from seaduct.app.commands.scenario import Settings
-from seaduct.app.options import Flag, Progress, Repeated, Scheduler, Workers
+from seaduct.app.options import Flag, Progress, Repeated, Scheduler, Settings, Workers
 
 
 def register(app: App) -> None:

@@ -4,8 +4,7 @@ from pathlib import Path
 
 from cyclopts import App
 
-from seaduct.app.commands.scenario import Settings
-from seaduct.app.options import Progress, Scheduler, Workers
+from seaduct.app.options import Progress, Scheduler, Settings, Workers
 
 
 def register(app: App) -> None:
