@@ -30,7 +30,8 @@ class UnreadableError(InputError):
 class SoundFile:
     """A file of `frames` readable frames. `bits` is the size of its integers, or 32 for floats.
 
-    `tags` is the text of its comment and date fields.
+    `tags` is the text of its comment and date fields. With `first`, this stands for only the part
+    of the file that starts at that frame.
     """
 
     path: Path
@@ -40,12 +41,19 @@ class SoundFile:
     bits: int
     tags: str
     wave: Wave | None
+    first: int = 0
+
+    def guano(self, field: str) -> str:
+        """A field of the file's GUANO metadata, or an empty string."""
+        text = (self.wave.chunks.get(b"guan", b"") if self.wave else b"").decode("latin-1")
+        found = re.search(rf"(?m)^[ \t]*{field}[ \t]*:(.*)", text)
+        return found[1].strip(" \t\r\0") if found else ""
 
     def read(self, first: int, into: Samples) -> None:
         """Fill `into`, of (frame, channel), from frame `first`. Full scale is ±1."""
         if self.wave and self.wave.dtype:
-            return self.wave.read(self.path, first, into)
-        if not _decode(self.path, first, into):
+            return self.wave.read(self.path, self.first + first, into)
+        if not _decode(self.path, self.first + first, into):
             raise UnreadableError(f"{self.path} is damaged near {first / self.rate:.0f} s")
 
 
@@ -85,6 +93,17 @@ def _info_tags(wave: Wave) -> str:
     return f"{comment[1] if comment else ''}\nDate: {date[1] if date else ''}"
 
 
+def _check_steady(sound: SoundFile) -> None:
+    """Refuse a file whose frames aren't one sample's time apart."""
+    if "AudioMoth" in sound.tags and re.search(r"_\d{6}T$", sound.path.stem):
+        raise UnsupportedError(
+            f"{sound.path} is a triggered recording, with its quiet parts cut out; expand it in "
+            "the AudioMoth Configuration App"
+        )
+    if re.fullmatch(r"[2-9]|[1-9]\d+", factor := sound.guano("TE")):
+        raise UnsupportedError(f"{sound.path} is slowed {factor} times; save it at its true rate")
+
+
 def open_sound(path: FilePath, quiet: bool = False) -> SoundFile:
     """Read a file's header. One that is cut short or unfinished keeps the frames that it has."""
     path = existing(path)
@@ -101,6 +120,7 @@ def open_sound(path: FilePath, quiet: bool = False) -> SoundFile:
             f"{path} has {sound.channels:,} channels at {sound.rate:,} Hz, and the limits are "
             f"{MAX_CHANNELS:,} and {MAX_RATE:,} Hz"
         )
+    _check_steady(sound)
     there, claimed = (f"{frames / sound.rate:,.2f} s" for frames in (sound.frames, stated))
     if sound.frames < stated and not quiet:
         log.warning(f"{path} is truncated: its header says {claimed}. Keeping the first {there}.")

@@ -9,6 +9,7 @@ import numpy as np
 
 from seaduct.acoustics import InputError
 from seaduct.generate.audio.files import SoundFile, UnreadableError, audio_files, open_sound
+from seaduct.generate.audio.harp import harp_runs, is_harp
 from seaduct.generate.audio.stamps import Stamp, find_stamp
 from seaduct.generate.audio.wave import Samples
 from seaduct.scenarios.readers.text import FilePath
@@ -17,7 +18,8 @@ from seaduct.scenarios.readers.times import SECOND, TimeLike, to_time, to_zone
 log = logging.getLogger(__name__)
 
 EPOCH = np.datetime64(0, "ns")
-_SLACK = 2.0  # s by which a recorder's files may seem to overlap, as its clocks part
+_SLACK = 2.0  # s by which a recorder's files may seem to overlap, as their times are rounded
+_DRIFT = 3e-4  # and this share of their length: a SoundTrap's two clocks have parted by 1.3e-4
 
 
 @dataclass
@@ -55,6 +57,15 @@ class Stretch:
         return samples
 
 
+def _check_alike(sounds: list[SoundFile]) -> None:
+    for sound in sounds:
+        if (sound.rate, sound.channels) != (sounds[0].rate, sounds[0].channels):
+            told = [
+                f"{s.path} has {s.channels} channels at {s.rate} Hz" for s in (sounds[0], sound)
+            ]
+            raise InputError(f"{', but '.join(told)}; one recording's files must be alike")
+
+
 def _opened(paths: FilePath | Iterable[FilePath]) -> list[SoundFile]:
     """The files that hold sound, which must be alike."""
     sounds, files = [], audio_files(paths)
@@ -74,12 +85,7 @@ def _opened(paths: FilePath | Iterable[FilePath]) -> list[SoundFile]:
             sounds.append(sound)
     if not sounds:
         raise InputError(f"none of the {len(files)} files holds any samples")
-    for sound in sounds:
-        if (sound.rate, sound.channels) != (sounds[0].rate, sounds[0].channels):
-            told = [
-                f"{s.path} has {s.channels} channels at {s.rate} Hz" for s in (sounds[0], sound)
-            ]
-            raise InputError(f"{', but '.join(told)}; one recording's files must be alike")
+    _check_alike(sounds)
     if len({sound.path.resolve() for sound in sounds}) < len(sounds):
         raise InputError("a file of the recording is given twice")
     return sounds
@@ -94,7 +100,7 @@ def _stretches(stamped: list[tuple[Stamp, SoundFile]]) -> list[Stretch]:
         if before:
             last, length = stretches[-1], before[1].frames / sound.rate
             overlap = length - (stamp.time - before[0].time) / SECOND
-            if overlap > min(_SLACK, length / 2):
+            if overlap > min(_SLACK + _DRIFT * length, length / 2):
                 raise InputError(
                     f"{before[1].path} and {sound.path} overlap by {overlap:,.1f} s; give the "
                     "files of one recorder, each with all of its channels"
@@ -111,6 +117,26 @@ def _stretches(stamped: list[tuple[Stamp, SoundFile]]) -> list[Stretch]:
             stretches[-1].append(sound, skip)
             before = stamp, sound
     return stretches
+
+
+def _stamped(
+    sounds: list[SoundFile], pattern: str | None, zone: str | None, relative: bool
+) -> list[tuple[Stamp, SoundFile]]:
+    """Every run of sound with its start; or none, if no file has one or none is needed."""
+    if all(map(is_harp, sounds)):
+        runs = [run for sound in sounds for run in harp_runs(sound, zone)]
+        _check_alike([run for _, run in runs])
+        return runs
+    if relative and len(sounds) == 1:
+        return []
+    stamps = [find_stamp(sound, pattern, zone, relative) for sound in sounds]
+    stamped = [(stamp, sound) for stamp, sound in zip(stamps, sounds, strict=True) if stamp]
+    if stamped and None in stamps:
+        raise InputError(
+            f"{sounds[stamps.index(None)].path} has no start time in its name or metadata, "
+            f"though {stamped[0][1].path} has; rename it to match"
+        )
+    return stamped
 
 
 class Recording:
@@ -135,18 +161,11 @@ class Recording:
         to_zone(zone)
         given = None if start is None else to_time(start, "start", zone)
         sounds = _opened(paths)
-        self.rate, self.channels = sounds[0].rate, sounds[0].channels
-        needless = given is not None and len(sounds) == 1
-        stamps = [
-            None if needless else find_stamp(sound, pattern, zone, given is not None)
-            for sound in sounds
-        ]
-        stamped = [(stamp, sound) for stamp, sound in zip(stamps, sounds, strict=True) if stamp]
-        if stamped and None in stamps:
-            raise InputError(
-                f"{sounds[stamps.index(None)].path} has no start time in its name or metadata, "
-                f"though {stamped[0][1].path} has; rename it to match"
-            )
+        stamped = _stamped(sounds, pattern, zone, given is not None)
+        self.rate, self.channels = (
+            (stamped[0][1] if stamped else sounds[0]).rate,
+            sounds[0].channels,
+        )
         self.dated = bool(stamped) or given is not None
         if stamped:
             self.stretches = _stretches(stamped)
@@ -164,7 +183,7 @@ class Recording:
             for stretch in self.stretches:
                 stretch.start += shift
         self.files = [sound for stretch in self.stretches for sound in stretch.files]
-        self.paths = [sound.path for sound in self.files]
+        self.paths = list(dict.fromkeys(sound.path for sound in self.files))
 
     @property
     def start(self) -> np.datetime64:

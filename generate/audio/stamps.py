@@ -4,34 +4,47 @@ import logging
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
 import numpy as np
 
 from seaduct.acoustics import InputError
 from seaduct.generate.audio.files import SoundFile
-from seaduct.scenarios.readers.times import SECOND, to_time
+from seaduct.scenarios.readers.times import SECOND, to_time, to_zone
 
 log = logging.getLogger(__name__)
 
 _AGREE = 2.0  # s within which two statements of a start are the same
-_ISO = r"(\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:\.(\d+))?(?:Z|[-+]\d\d:?\d\d)?)"
-_AUDIOMOTH = re.compile(
-    r"Recorded at (\d\d:\d\d:\d\d)(?:\.\d+)? (\d\d)/(\d\d)/(\d{4}) "
-    r"\(UTC(?:([-+])(\d\d?)(?::(\d\d))?)?\)"
+_OFFSET = r"[-+]\d\d?(?::?\d\d)?"
+_ISO = (
+    r"(?P<time>\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d)(?:[.,](?P<fraction>\d+))?"
+    rf" ?(?P<zone>UTC(?:{_OFFSET})?|Z|{_OFFSET})?"
 )
-_TAIL = r"(?:\.(?P<fraction>\d{1,9})(?!\d))?(?P<zone>Z|_?UTC|\+[01]\d[034][05](?!\d))?"
+_AUDIOMOTH = re.compile(
+    rf"Recorded at (\d\d:\d\d:\d\d)(?:\.\d+)? (\d\d)/(\d\d)/(\d{{4}}) \((UTC(?:{_OFFSET})?)\)"
+)
+# SoundTrap's software wrote dates as its computer did, until it took up ISO 8601 in 2018.
+_SOUNDTRAP_DATES = [
+    f"{date} {clock}"
+    for date in ("%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%d-%m-%Y", "%Y/%m/%d")
+    for clock in ("%H:%M:%S", "%I:%M:%S %p")
+]
+_MAX_LOG = 10_000_000  # characters; the times come last
+_FARTHEST_ZONE = 14 * 3600 + _AGREE  # s
+_TAIL = (
+    r"(?:\.(?P<fraction>\d{1,9})(?!\d)|_(?P<count>\d{3})$)?"
+    # A bare -0700 could be a count, so it is a zone only after a time that is written as ISO 8601.
+    rf"(?P<zone>[_ ]?UTC(?:{_OFFSET}(?!\d))?|Z|\+[01]\d:?[034][05](?!\d)"
+    r"|(?<=T\d{6})-(?:0[1-9]|1[0-2]):?[03]0(?!\d))?"
+)
 _NAMES = [
     re.compile(pattern)
     for pattern in (
-        # PAMGuard, which adds milliseconds
-        r"^PAM.*(?P<Y>20\d\d)(?P<m>\d\d)(?P<d>\d\d)_(?P<H>\d\d)(?P<M>\d\d)(?P<S>\d\d)"
-        r"_(?P<fraction>\d{3})$",
         r"(?<!\d)(?P<Y>(?:19|20)\d\d)[-_.]?(?P<m>\d\d)[-_.]?(?P<d>\d\d)[-_T $.]?"
         rf"(?P<H>\d\d)[-_.:h]?(?P<M>\d\d)[-_.:m]?(?P<S>\d\d)(?!\d){_TAIL}",
         # SoundTrap: the serial number, then the time with a year of two digits
-        r"^\d+\.(?P<Y>\d\d)(?P<m>\d\d)(?P<d>\d\d)(?P<H>\d\d)(?P<M>\d\d)(?P<S>\d\d)$",
+        r"^\d+\.(?P<Y>\d\d)(?P<m>\d\d)(?P<d>\d\d)(?P<H>\d\d)(?P<M>\d\d)(?P<S>\d\d)(?:$|\.)",
     )
 ]
 _CODES = {"Y": r"\d{4}", "j": r"\d{3}", "f": r"\d{1,6}", "b": "[A-Za-z]{3}", "%": "%"}
@@ -47,12 +60,16 @@ class Stamp:
     zoned: bool
 
 
-def _stamp(when: datetime, resolution: float, zone: str | None) -> Stamp:
+def to_stamp(when: datetime, resolution: float, zone: str | None) -> Stamp:
+    """The stamp of a time, which is in `zone` if it names none."""
     return Stamp(to_time(when, "a start", zone), resolution, when.tzinfo is not None)
 
 
-def _iso(text: str, fraction: str | None, zone: str | None) -> Stamp:
-    return _stamp(datetime.fromisoformat(text), 10.0 ** -min(len(fraction or ""), 6), zone)
+def _iso(time: str, fraction: str | None, stated: str | None, zone: str | None) -> Stamp:
+    """The stamp of an ISO 8601 time, the digits of its second's fraction, and its `stated` zone."""
+    when = datetime.fromisoformat(f"{time}.{fraction or 0}")
+    when = when.replace(tzinfo=to_zone(stated) if stated else None)
+    return to_stamp(when, 10.0 ** -min(len(fraction or ""), 6), zone)
 
 
 def _broadcast(chunk: bytes, sound: SoundFile, zone: str | None) -> Stamp:
@@ -61,57 +78,80 @@ def _broadcast(chunk: bytes, sound: SoundFile, zone: str | None) -> Stamp:
     midnight = datetime(int(text[:4]), int(text[5:7]), int(text[8:10]))
     count = int.from_bytes(chunk[338:346], "little") / sound.rate
     if count and not text[10:].strip("\0 0:-."):
-        return _stamp(midnight + timedelta(seconds=count), 1 / sound.rate, zone)
+        return to_stamp(midnight + timedelta(seconds=count), 1 / sound.rate, zone)
     clock = 3600 * int(text[10:12]) + 60 * int(text[13:15]) + int(text[16:18])
     if not count:
-        return _stamp(midnight + timedelta(seconds=clock), 1, zone)
+        return to_stamp(midnight + timedelta(seconds=clock), 1, zone)
     late = (count - clock + 43_200) % 86_400 - 43_200
     if abs(late) > _AGREE:
         log.warning(
             f"{sound.path} was made at {text[10:]}, but its time reference, which is used, is "
             f"{timedelta(seconds=round(count))}. If that is wrong, give --start."
         )
-    return _stamp(midnight + timedelta(seconds=clock + late), 1 / sound.rate, zone)
+    return to_stamp(midnight + timedelta(seconds=clock + late), 1 / sound.rate, zone)
 
 
-def _soundtrap(sound: SoundFile) -> str:
-    """The start of the log that SoundTrap's software saves beside a file. The name is local."""
+def _soundtrap(sound: SoundFile) -> Stamp | None:
+    """The UTC start in the log that SoundTrap's software saves beside a file.
+
+    The name may be in any zone, and settles the order of a date that isn't ISO 8601. The samples'
+    clock drifts from this one, so the stamp is held to a second whatever its digits.
+    """
     beside = sound.path.with_suffix(".log.xml")
     if not beside.is_file():
-        return ""
+        return None
     with beside.open(encoding="latin-1") as file:
-        return file.read(1_000_000)
+        text = file.read(_MAX_LOG)
+    if not (stated := re.search(r'SamplingStartTimeUTC="([^"]{1,40})"', text)):
+        return None
+    part = re.search(r'SamplingStartTimeSubS="(\d{1,6}) ?us', text)
+    late, named = (
+        timedelta(microseconds=int(part[1]) if part else 0),
+        _in_name(sound.path.stem, None),
+    )
+    if found := re.match(_ISO, stated[1]):
+        with suppress(ValueError):
+            return to_stamp(datetime.fromisoformat(found["time"] + "Z") + late, 1, None)
+    for form in _SOUNDTRAP_DATES:
+        with suppress(ValueError):
+            stamp = to_stamp(datetime.strptime(stated[1] + "Z", form + "%z") + late, 1, None)
+            if named and abs((stamp.time - named.time) / SECOND) <= _FARTHEST_ZONE:
+                return stamp
+    raise InputError(f"{beside} has the start {stated[1]!r}, which is unclear; give --pattern")
 
 
 def _in_metadata(sound: SoundFile, zone: str | None) -> Iterator[Stamp]:
     """The starts that the metadata state, the most trustworthy first."""
-    chunks = sound.wave.chunks if sound.wave else {}
     if found := _AUDIOMOTH.search(sound.tags):
-        clock, day, month, year, sign, hours, minutes = found.groups("")
+        clock, day, month, year, stated = found.groups()
         with suppress(ValueError):
-            offset = f"{sign or '+'}{hours:0>2}:{minutes:0>2}"
-            yield _iso(f"{year}-{month}-{day}T{clock}{offset}", None, zone)
-    if found := re.search(rf"(?m)^Timestamp:\s*{_ISO}", chunks.get(b"guan", b"").decode("latin-1")):
+            yield _iso(f"{year}-{month}-{day}T{clock}", None, stated, zone)
+    if found := re.match(_ISO, sound.guano("Timestamp")):
         with suppress(ValueError):
-            yield _iso(found[1], found[2], zone)
-    if found := re.search(rf'SamplingStartTimeUTC="{_ISO}', _soundtrap(sound)):
-        with suppress(ValueError):
-            yield _iso(found[1].rstrip("Z") + "Z", found[2], zone)
-    if b"bext" in chunks:
+            yield _iso(found["time"], found["fraction"], found["zone"], zone)
+    if stamp := _soundtrap(sound):
+        yield stamp
+    if sound.wave and b"bext" in sound.wave.chunks:
         with suppress(ValueError, OverflowError):
-            yield _broadcast(chunks[b"bext"], sound, zone)
+            yield _broadcast(sound.wave.chunks[b"bext"], sound, zone)
     if found := re.search(rf"(?m)^Date: {_ISO}", sound.tags):
         with suppress(ValueError):
-            yield _iso(found[1], found[2], zone)
+            yield _iso(found["time"], found["fraction"], found["zone"], zone)
 
 
 def _in_name(stem: str, zone: str | None) -> Stamp | None:
+    """The start in a name.
+
+    PAMGuard ends a name with milliseconds. Without its usual prefix those three digits could
+    count files, so they are used, but the stamp is held to a second.
+    """
     for found in filter(None, (pattern.search(stem) for pattern in _NAMES)):
         part = found.groupdict("")
-        fraction, stated = part.get("fraction", ""), re.sub("_?UTC", "Z", part.get("zone", ""))
         text = "{Y:0>4}-{m}-{d}T{H}:{M}:{S}".format(**part | {"Y": ("20" + part["Y"])[-4:]})
+        count, stated = part.get("count"), part.get("zone", "").strip("_ ")
         with suppress(ValueError):
-            return _iso(f"{text}.{fraction or 0}{stated}", fraction, zone)
+            stamp = _iso(text, part.get("fraction") or count, stated, zone)
+            return replace(stamp, resolution=1) if count and not stem.startswith("PAM") else stamp
     return None
 
 
@@ -126,7 +166,7 @@ def _by_pattern(sound: SoundFile, pattern: str, zone: str | None) -> Stamp:
     shape = "".join(_CODES[p[1]] if at % 2 else re.escape(p) for at, p in enumerate(pieces))
     for found in re.finditer(rf"(?<!\d){shape}(?!\d)", sound.path.name):
         with suppress(ValueError, re.error):
-            return _stamp(datetime.strptime(found[0], pattern), 1e-3 if "f" in codes else 1, zone)
+            return to_stamp(datetime.strptime(found[0], pattern), 1e-3 if "f" in codes else 1, zone)
     raise InputError(f"the name {sound.path.name} has no time that fits the pattern {pattern!r}")
 
 

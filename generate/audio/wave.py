@@ -7,6 +7,7 @@ through soundfile, so the chunks are walked here.
 import re
 import struct
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -18,19 +19,20 @@ from seaduct.acoustics import InputError
 Samples = NDArray[np.float32]
 
 MAX_CHUNKS = 1000
-_MAX_METADATA = 65_536  # bytes read of any chunk but the samples
+_METADATA = b"fmt ", b"ds64", b"LIST", b"bext", b"guan", b"harp"  # the chunks that are read
+_MAX_METADATA = 2**22  # bytes of each
 _PIECE = 65_536  # values converted at a time, so that they stay in the cache
 _TRAILER = 512  # bytes after the samples that are taken for padding or a tag, not for sound
 _NO_LENGTH = 0x7FFFFFFF, 0xFFFFFFFF  # what writers to a stream put for the size
 _PCM, _FLOAT, _EXTENSIBLE = 1, 3, 0xFFFE
 _TYPES = {(_PCM, 2): "<i2", (_PCM, 3): "<i4", (_PCM, 4): "<i4", (_FLOAT, 4): "<f4"}
 _TYPES[_FLOAT, 8] = "<f8"
-_NAME = re.compile(rb"[A-Za-z_][\w ]{3}")
+_USUAL_NAME, _ANY_NAME = re.compile(rb"[A-Za-z_][\w ]{3}"), re.compile(rb"[ -~]{4}")
 
 
 @dataclass(frozen=True)
 class Wave:
-    """Where a file's samples lie, and its other chunks by name.
+    """Where a file's samples lie, and its chunks of metadata by name.
 
     `stated` is the header's count of frames, and `frames` is the count that is there. `dtype` is
     None for an encoding that isn't plain, such as µ-law.
@@ -71,11 +73,11 @@ def _head(file: BinaryIO, at: int) -> tuple[bytes, int]:
     return name, size
 
 
-def _next_chunk(file: BinaryIO, end: int, length: int) -> int | None:
+def _next_chunk(file: BinaryIO, end: int, length: int, *names: re.Pattern[bytes]) -> int | None:
     """Where the chunk after `end` starts, if one does. Some writers forget the pad byte."""
-    for at in (end + end % 2, end) if end < length else ():
+    for allowed, at in product(names, (end + end % 2, end)) if end < length else ():
         name, size = _head(file, at)
-        if _NAME.fullmatch(name) and (name in (b"data", b"LIST") or at + 8 + size <= length):
+        if allowed.fullmatch(name) and (name in (b"data", b"LIST") or at + 8 + size <= length):
             return at
     return None
 
@@ -98,15 +100,16 @@ def read_wave(path: Path) -> Wave | None:
                 if start[:4] != b"RIFF" and size == 0xFFFFFFFF:
                     size = int.from_bytes(chunks.get(b"ds64", b"")[8:16], "little")
                 offset, stated, present = at + 8, size, length - at - 8
-                at = _next_chunk(file, offset + size, length)
+                at = _next_chunk(file, offset + size, length, _USUAL_NAME)  # or it may be sound
                 if at is not None or (size and 0 <= present - size <= _TRAILER):
                     present = size
                 elif size in _NO_LENGTH:
                     stated = 0
             else:
-                content = file.read(min(size, _MAX_METADATA))
-                chunks.setdefault(content[:4] if name == b"LIST" else name, content)
-                at = _next_chunk(file, at + 8 + size, length)
+                if name in _METADATA:
+                    content = file.read(min(size, _MAX_METADATA))
+                    chunks.setdefault(content[:4] if name == b"LIST" else name, content)
+                at = _next_chunk(file, at + 8 + size, length, _USUAL_NAME, _ANY_NAME)
     form = chunks.get(b"fmt ", b"")
     if len(form) < 16 or not offset:
         raise InputError(f"{path} has a WAV header that is cut short or damaged")

@@ -4,7 +4,7 @@ from seaduct.scenarios.readers.casts.cast import Cast, read_cast, read_casts, wr
 from seaduct.scenarios.readers.charts.chart import Chart
 from seaduct.scenarios.readers.charts.reading import is_chart, read_chart
 from seaduct.scenarios.readers.extension import extend_profile
-from seaduct.scenarios.readers.saving import check_output, replacing, write_table
+from seaduct.scenarios.readers.saving import check_output, check_outputs, replacing, write_table
 from seaduct.scenarios.readers.table import Table, read_table
 from seaduct.scenarios.readers.toolbox.case import ToolboxCase, read_bty, read_env
 from seaduct.scenarios.readers.toolbox.writing import write_env
@@ -25,6 +25,7 @@ __all__ = [
     "Track",
     "Traffic",
     "check_output",
+    "check_outputs",
     "extend_profile",
     "is_chart",
     "read_ais",

@@ -3,7 +3,7 @@
 import os
 import re
 import secrets
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -33,6 +33,13 @@ def check_output(path: FilePath, inputs: Iterable[FilePath | None] = ()) -> Path
         if source.resolve() in path.resolve().parents:
             raise InputError(f"the output {path} is inside the input {source}; put it elsewhere")
     return path
+
+
+def check_outputs(outputs: Iterable[FilePath | None], inputs: Sequence[FilePath | None]) -> None:
+    """Raise if an output would be written over an input or over another output."""
+    paths = [check_output(path, inputs).resolve() for path in outputs if path is not None]
+    if len(set(paths)) < len(paths):
+        raise InputError(f"two outputs are named {max(paths, key=paths.count).name}")
 
 
 @contextmanager

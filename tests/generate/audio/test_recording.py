@@ -94,6 +94,12 @@ def test_a_flac_file_without_a_length_is_measured(saved, caplog):
         ("site 2015-05-26_07-03-00.wav", None, {"zone": "Asia/Seoul"}),
         ("PAM_20150525_220300_000.wav", None, {}),
         ("67416073.150525220300.wav", None, {}),
+        ("67416073.150525220300.d24.wav", None, {}),
+        ("vla_20150525T150300-0700.wav", None, {}),
+        ("vla_20150525_220300-0700.wav", None, {}),
+        ("vla_20150526_070300_UTC+9.wav", None, {}),
+        ("a.wav", (b"guan", b"GUANO|Version:1.0\n  Timestamp : 2015-05-25 15:03:00-7:00\0"), {}),
+        ("a.wav", comment("Recorded at 21:33:00 25/05/2015 (UTC-0:30) by AudioMoth"), {}),
         ("J15145_2203_x.wav", None, {"pattern": "%y%j_%H%M"}),
         ("a.wav", None, {"start": "2015-05-26T07:03:00+09:00"}),
         ("a.wav", bext("2015-05-25", "22:03:00"), {}),
@@ -111,10 +117,61 @@ def test_start_times(saved, name, chunk, options):
     assert spans(Recording(saved(name, chunk=chunk, format="WAV"), **options)) == [(0, 2)]
 
 
-def test_a_soundtrap_log_gives_utc_for_a_local_name(saved):
-    path = saved("67416073.150526070300.wav")
-    path.with_suffix(".log.xml").write_text('<X SamplingStartTimeUTC="2015-05-25T22:03:00"/>')
-    assert Recording(path).start == T0
+@pytest.mark.parametrize(
+    "written", ["2015-05-06T22:03:00", "06/05/2015 22:03:00", "5/6/2015 10:03:00 PM"]
+)
+def test_a_soundtrap_log_gives_utc_for_a_local_name(saved, written):
+    path = saved("67416073.150507070300.wav")
+    path.with_suffix(".log.xml").write_text(
+        f'<X SamplingStartTimeUTC="{written}"/><X SamplingStartTimeSubS="62500 us"/>'
+    )
+    assert Recording(path).start == np.datetime64("2015-05-06T22:03:00.0625")
+
+
+def test_pamguards_milliseconds_count_under_any_prefix_but_a_counter_breaks_nothing(saved):
+    assert spans(Recording(saved("Tow_20150525_220300_750.wav"))) == [(0.75, 2)]
+    counted = [saved(f"x_20150525_22030{2 * at}_00{3 * at}.wav") for at in range(3)]
+    assert spans(Recording(counted)) == [(0, 6)]
+
+
+def test_long_files_of_a_recorder_whose_samples_run_fast_are_one_recording(tmp_path):
+    for hour in 0, 6:
+        soundfile.write(tmp_path / f"20150525_0{hour}0000.wav", np.ones(216_028), 10)
+    assert (Recording(tmp_path).duration, len(Recording(tmp_path).stretches)) == (43_202.7, 2)
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_harps_pauses_inside_one_file_are_gaps(saved, version):
+    path, extra = saved("site.x.wav", 3), bytes(12 * (version - 1))
+    plain, truth = path.read_bytes(), soundfile.read(path, dtype="float32")[0]
+    table = bytes([version]) + bytes(35) + struct.pack("<H", 3) + bytes(18) + extra
+    for run, (second, ticks) in enumerate([(0, 0), (1, 0), (30, 250)]):
+        place = 44 + 8 + 56 + 3 * 32 + 4 * len(extra) + run * 6 * RATE, 6 * RATE
+        table += struct.pack("<6BH4I8x", 15, 5, 25, 22, 3, second, ticks, *place, 0, RATE) + extra
+    form = plain[:24] + struct.pack("<I", 44_100) + plain[28:36]
+    path.write_bytes(form + b"harp" + struct.pack("<I", len(table)) + table + plain[36:])
+    recording = Recording(path)
+    assert (spans(recording), recording.paths) == ([(0, 2), (30.25, 1)], [path])
+    assert np.array_equal(whole(recording), truth)
+
+
+@pytest.mark.parametrize(
+    ("name", "chunk", "cause"),
+    [
+        ("20150525_220300T.WAV", comment("Recorded by AudioMoth"), "quiet parts cut out"),
+        ("a.wav", (b"guan", b"GUANO|Version: 1.0\nTE: 10\n"), "slowed 10 times"),
+    ],
+)
+def test_sound_that_does_not_keep_time_is_refused(saved, name, chunk, cause):
+    with pytest.raises(InputError, match=cause):
+        Recording(saved(name, chunk=chunk, format="WAV"))
+
+
+def test_a_chunk_may_have_any_printable_name(saved):
+    path = saved("a.wav")
+    plain = path.read_bytes()
+    path.write_bytes(plain[:36] + b"1-x!\2\0\0\0ab" + plain[36:])
+    assert Recording(path).duration == 2
 
 
 def test_metadata_and_a_name_that_disagree_are_refused(saved):
