@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from seaduct.acoustics.checks import Complexes, Floats
+from seaduct.acoustics.checks import Complexes, Floats, Indices
 from seaduct.acoustics.errors import UnsupportedError
 from seaduct.acoustics.ocean import Ocean
 from seaduct.acoustics.rays.column import deepest, seabed_line, water_column
@@ -157,7 +157,7 @@ def _arrivals(
     return columns | {"receiver": np.concatenate([np.arange(n.size).repeat(n) for n in counts])}
 
 
-def _rising(values: Floats, high: float) -> tuple[Floats, NDArray[np.intp]]:
+def _rising(values: Floats, high: float) -> tuple[Floats, Indices]:
     """A grid as BELLHOP takes it, to the millimetre, and the index of each of `values` in it."""
     grid, index = np.unique(values.clip(_INSIDE, high - _INSIDE).round(3), return_inverse=True)
     return grid, index.reshape(values.shape)

@@ -9,6 +9,9 @@ from seaduct.acoustics.errors import InputError
 
 Floats = NDArray[np.float64]
 Complexes = NDArray[np.complex128]
+Singles = NDArray[np.float32]
+Indices = NDArray[np.intp]
+Mask = NDArray[np.bool_]
 
 
 def number(

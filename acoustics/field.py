@@ -100,6 +100,7 @@ def _labelled(field: Complexes, request: Request, attrs: dict[str, Any]) -> "xr.
     """The field with its coordinates. xarray's own checks would add a fifth to a small solve."""
     import pandas as pd
     import xarray as xr
+    from xarray.core.indexing import PandasIndexingAdapter
 
     units = {"frequency": "Hz", "range": "m", "depth": "m"}
     indexes: dict[Any, Any] = {
@@ -107,8 +108,10 @@ def _labelled(field: Complexes, request: Request, attrs: dict[str, Any]) -> "xr.
         for name in units
     }
     coordinates = {
-        name: xr.IndexVariable(name, index.index, {"units": units[name]})  # type: ignore[no-untyped-call]
+        name: xr.IndexVariable(  # type: ignore[no-untyped-call]
+            name, PandasIndexingAdapter(index.index), {"units": units[name]}, fastpath=True
+        )
         for name, index in indexes.items()
     }
-    variable = xr.Variable(tuple(units), field, attrs)
+    variable = xr.Variable(tuple(units), field, attrs, fastpath=True)
     return xr.DataArray(variable, coordinates, name="green", indexes=indexes, fastpath=True)

@@ -11,6 +11,7 @@ import logging
 import re
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -18,6 +19,7 @@ from typing import Any, TypeVar, cast
 import numba
 import platformdirs
 from numba.core import caching, event
+from numba.core.runtime import rtsys
 from numba.core.types import unliteral
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -54,6 +56,18 @@ class Locator(caching.UserProvidedCacheLocator):
         return f"numba-{numba.__version__}"
 
 
+class _Cache(caching.FunctionCache):
+    """Loads a kernel without Numba's compiler, whose imports take half a second."""
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        rtsys.initialize(target_context)
+        return self._load_overload(sig, target_context)  # type: ignore[attr-defined]
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        with suppress(OSError):  # a full disk costs only the next run's time
+            super().save_overload(sig, data)
+
+
 def _compile(function: Function, **options: Any) -> Function:
     compiled: Any = numba.njit(**_OPTIONS, **options)(function)
     # Numba would compile a callee again for each constant that another kernel passes to it.
@@ -65,7 +79,7 @@ def _compile(function: Function, **options: Any) -> Function:
     config.CACHE_LOCATOR_CLASSES = f"{__name__}.Locator,InTreeCacheLocator,UserWideCacheLocator"
     config.CACHE_DIR = str(root / _fingerprint(function.__module__))
     try:
-        compiled.enable_caching()
+        compiled._cache = _Cache(function)
     except RuntimeError:  # no folder is writable, so each process compiles for itself
         _Announcer.outlook = f"{root} isn't writable, so every run does this; set NUMBA_CACHE_DIR."
     finally:

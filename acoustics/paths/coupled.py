@@ -3,9 +3,8 @@
 import math
 
 import numpy as np
-from numpy.typing import NDArray
 
-from seaduct.acoustics.checks import Complexes, Floats
+from seaduct.acoustics.checks import Complexes, Floats, Mask
 from seaduct.acoustics.ocean import WATER_SPEEDS, Ocean
 from seaduct.acoustics.paths.ladder import ZONE, Ladder, Site, build, shapes
 from seaduct.acoustics.paths.march import Route, in_slots, march, sum_modes, wavenumbers
@@ -82,7 +81,7 @@ def _shapes(
     return k, shapes(water, k, counts, stops(depth), top)
 
 
-def _group(site: Site, request: Request, couple: bool) -> tuple[Complexes, NDArray[np.bool_]]:
+def _group(site: Site, request: Request, couple: bool) -> tuple[Complexes, Mask]:
     ocean = site.ocean
     _, bottoms = relief(ocean, request.farthest)
     ladder = build(site, bottoms.min(), bottoms.max())
@@ -118,9 +117,7 @@ def _group(site: Site, request: Request, couple: bool) -> tuple[Complexes, NDArr
     return field * (MODE_SUM / np.sqrt(np.add.outer(request.range, request.offset))), valid
 
 
-def coupled_field(
-    ocean: Ocean, request: Request, couple: bool = True
-) -> tuple[Complexes, NDArray[np.bool_]]:
+def coupled_field(ocean: Ocean, request: Request, couple: bool = True) -> tuple[Complexes, Mask]:
     """The field over (frequency, range, depth), and the frequencies at which the method holds."""
     ranges, bottoms = relief(ocean, request.farthest)
     slope = steepest_slope(ocean, request.farthest)

@@ -6,11 +6,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from seaduct.acoustics.checks import Complexes, Floats
+from seaduct.acoustics.checks import Complexes, Floats, Indices, Mask
 from seaduct.acoustics.jit import kernel
-from seaduct.acoustics.lanemath import LANES, decay_root
+from seaduct.acoustics.lanemath import LANES, decay_root, peak
 from seaduct.acoustics.ocean import Ocean, SoundSpeed
-from seaduct.acoustics.simd import WIDTH, load, where
+from seaduct.acoustics.simd import WIDTH, load, store, where
+from seaduct.acoustics.waveguide.atlas import atlas, foresee, remember, turn_to
 from seaduct.acoustics.waveguide.column import Column, Stops, column, stops
 from seaduct.acoustics.waveguide.mesh import mesh
 from seaduct.acoustics.waveguide.roots import Goal, find, newton, record
@@ -32,6 +33,8 @@ ZONE = 0.03  # a coupling matrix serves depths within this share of each other
 _WANTED = 3e-4  # the share of the power that the modes left out should carry
 _ALLOWED = 4e-3  # and the share that they may, if steeper ones can't be had
 _TOLERANCE = 0.02  # of each mode's shape; its wavenumber is far better
+_FORESIGHT = 4e-3  # of a mode that is taken from other frequencies
+_FAINT = 0.05  # a mode with less than this share of its neighbours' power needs no more accuracy
 _SPACING = 0.1  # the widest step between rungs, as a share of the depth
 _DEAD = 3.0  # nepers within the near range, past which a mode only has to soak up energy
 _CLOSING = 0.8  # the share of the gap between two modes that may close between rungs
@@ -56,7 +59,7 @@ class Ladder(NamedTuple):
     """Arrays over (frequency, rung, mode). A rung's modes past its count are filler."""
 
     depth: Floats  # of each rung
-    counts: NDArray[np.int64]  # (frequency, rung); 0 where modes don't give the field
+    counts: Indices  # (frequency, rung); 0 where modes don't give the field
     k: Complexes
     rate: Complexes  # dk/d(depth)
     value: Complexes  # ψ at the bottom
@@ -67,12 +70,13 @@ class Ladder(NamedTuple):
 @kernel
 def _rung(
     water: Column, table: Survey, bottom: Stops, near: float, far: float, room: int
-) -> tuple[NDArray[np.int64], Complexes]:
+) -> tuple[Indices, Complexes]:
     """How many modes each frequency has, and their (x, ψ, ψ′) at the bottom."""
     counts = np.zeros(water.omega.size, np.int64)
     values = np.ones((3, water.omega.size, room), np.complex128)
     endless = np.full(table.slowness.size, math.inf)
-    for f in range(water.omega.size):
+    known = atlas(water.omega.size, room, 2, _FORESIGHT)
+    for f in known.order:
         omega = water.omega[f]
         tail = leftover(table, omega, near)
         whole = tail[0] * typical(water, f, near)
@@ -81,7 +85,7 @@ def _rung(
         if wanted > room or not lateral(water, table, f, near) < _ALLOWED * whole:
             continue
         goal = Goal(0.0, far, -math.inf, _TOLERANCE, 1.0, wanted)
-        modes = find(water, table, endless, f, bottom, goal, True)
+        modes = find(water, table, endless, f, bottom, goal, True, known)
         base = (omega / water.base_speed) ** 2
         found = 0
         while found < modes.found and (modes.gamma[found] ** 2 + base).real > 0:
@@ -104,7 +108,7 @@ def _solve(site: Site, bottom: float, room: int) -> tuple[NDArray[np.generic], .
     return counts, k, rate, value, slope, k2
 
 
-def _rough(ladder: Ladder, site: Site) -> NDArray[np.bool_]:
+def _rough(ladder: Ladder, site: Site) -> Mask:
     """(frequency, step between rungs): where the modes change too fast to interpolate.
 
     Either a cubic can't follow a mode that travels, or two modes are about to trade places, as
@@ -146,18 +150,25 @@ def build(site: Site, shallowest: float, deepest: float) -> Ladder:
 
 
 @kernel
-def shapes(
-    water: Column, k: Complexes, counts: NDArray[np.int64], at: Stops, top: float
-) -> Complexes:
+def shapes(water: Column, k: Complexes, counts: Indices, at: Stops, top: float) -> Complexes:
     """ψ over (frequency, stop, mode), from k (frequency, mode) that is already close."""
     result = np.zeros((len(k), at.depth.size, k.shape[1]), np.complex128)
-    for f in range(len(k)):
-        slowest = water.omega[f] * math.sqrt(top)
+    known = atlas(len(k), k.shape[1], at.depth.size, _FORESIGHT)
+    for f in known.order:
+        omega, shape = water.omega[f], result[f]
+        slowest = omega * math.sqrt(top)
         grid = mesh(water, f, at, 1e-5, slowest, 1.0, True)
-        shape = result[f]
+        turn_to(known, f)
         for first in range(0, counts[f], WIDTH):
-            number = load(k[f], first)
-            gamma = decay_root(number * number - grid.base)
-            scale = where(load(LANES, 0) + first < counts[f], newton(grid, gamma, slowest**2)[2], 0)
-            record(grid, gamma, scale, first, shape, shape[:0])
+            there = load(LANES, 0) + first < counts[f]
+            seen = foresee(known, omega, first, shape)
+            power = where(seen.x_error < math.inf, seen.first + seen.others, math.nan)
+            allowed = (power + _FAINT * peak(power)) * _FORESIGHT**2
+            if peak(there - (seen.first_error + seen.others_error < allowed)) > 0:
+                x = load(k[f], first) * load(k[f], first)
+                gamma = decay_root(x - grid.base)
+                record(grid, gamma, newton(grid, gamma, slowest**2)[2], first, shape, shape[:0])
+                remember(known, omega, first, where(there, x, math.nan), shape)
+            for row in range(len(shape) * (first + WIDTH > counts[f])):
+                store(shape[row], first, where(there, load(shape[row], first), 0.0))
     return result

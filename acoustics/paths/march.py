@@ -16,9 +16,8 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from seaduct.acoustics.checks import Complexes, Floats
+from seaduct.acoustics.checks import Complexes, Floats, Indices, Singles
 from seaduct.acoustics.jit import hot, inline, kernel
 from seaduct.acoustics.lanemath import LANES, right_root, total, travel
 from seaduct.acoustics.paths.ladder import Ladder
@@ -38,8 +37,6 @@ from seaduct.acoustics.simd import (
     where,
 )
 
-Singles = NDArray[np.float32]
-
 _KEPT = 8  # coupling matrices
 _SERIES = 1e-6  # a term of the exponential with less of the power than this is the last
 _ORDERS = 200
@@ -53,8 +50,8 @@ class Route(NamedTuple):
     length: Floats
     depth: Floats  # the mean bottom depth
     drop: Floats  # how far the bottom falls
-    zone: NDArray[np.int64]  # whose coupling the step uses
-    receiver: NDArray[np.int64]  # the range that a side step ends at; −1 for the others
+    zone: Indices  # whose coupling the step uses
+    receiver: Indices  # the range that a side step ends at; −1 for the others
     zone_depth: Floats
     screen: Floats  # (step, depth): δk/ω · dz/c on the zone's grid; no columns if nothing changes
 
@@ -85,7 +82,7 @@ def _wavenumber(ladder: Ladder, f: int, rung: int, t: float, first: int) -> Lane
 
 
 @kernel
-def wavenumbers(ladder: Ladder, depth: float) -> tuple[Complexes, NDArray[np.int64]]:
+def wavenumbers(ladder: Ladder, depth: float) -> tuple[Complexes, Indices]:
     """k over (frequency, mode) at one bottom depth, and how many modes each frequency has."""
     k = np.ones((len(ladder.k), ladder.k.shape[2]), np.complex128)
     counts = np.empty(len(k), np.int64)
@@ -106,7 +103,7 @@ def _coupling(
     stride: float,
     local: Complexes,
     matrix: Singles,
-    band: NDArray[np.int64],
+    band: Indices,
 ) -> None:
     """Fill `matrix` with C at one depth, in slots (eight rows, column).
 
@@ -167,7 +164,7 @@ def _product(matrix: Singles, row: int, vector: Singles, start: int, end: int) -
 
 @hot
 def _couple(
-    matrix: Singles, band: NDArray[np.int64], a: Singles, live: int, drop: float, out: Complexes
+    matrix: Singles, band: Indices, a: Singles, live: int, drop: float, out: Complexes
 ) -> None:
     """out = drop · C a, over the first `live` modes. `a` is in slots."""
     for block in range((live + WIDTH - 1) // WIDTH):
@@ -211,7 +208,7 @@ def _march(
     shape: Singles,
     a: Complexes,
     out: Complexes,
-    work: tuple[Singles, NDArray[np.int64], NDArray[np.int64], Complexes, Singles, Singles],
+    work: tuple[Singles, Indices, Indices, Complexes, Singles, Singles],
 ) -> None:
     matrices, held, bands, buffers, narrow, field = work
     room, local, half, term, following = a.size, buffers[3:], buffers[0], buffers[1], buffers[2]

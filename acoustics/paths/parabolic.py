@@ -11,9 +11,8 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from seaduct.acoustics.checks import Complexes, Floats
+from seaduct.acoustics.checks import Complexes, Floats, Indices
 from seaduct.acoustics.errors import UnsupportedError
 from seaduct.acoustics.jit import hot, kernel
 from seaduct.acoustics.lanemath import total
@@ -132,7 +131,7 @@ def _march(
     source: float,
     bottoms: Floats,
     water: Complexes,
-    steps: NDArray[np.int64],
+    steps: Indices,
     depths: Floats,
     readers: Complexes,
 ) -> Complexes:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from seaduct.acoustics.checks import Complexes, Floats, number
+from seaduct.acoustics.checks import Complexes, Floats, Indices, number
 from seaduct.acoustics.errors import UnsupportedError
 from seaduct.acoustics.jit import hot, kernel
 from seaduct.acoustics.ocean import Ocean
@@ -14,7 +14,6 @@ from seaduct.acoustics.rays import found as row
 from seaduct.acoustics.rays.column import placed
 from seaduct.acoustics.rays.losses import Losses, absorbing_layer, boundary_exponent
 from seaduct.acoustics.rays.search import (
-    Indices,
     Ranking,
     Search,
     ranked,

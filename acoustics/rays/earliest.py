@@ -9,9 +9,8 @@ exact closed forms.
 import math
 
 import numpy as np
-from numpy.typing import NDArray
 
-from seaduct.acoustics.checks import Floats
+from seaduct.acoustics.checks import Floats, Indices
 from seaduct.acoustics.jit import hot, inline, kernel
 from seaduct.acoustics.rays.legs import (
     DEPTH,
@@ -368,7 +367,7 @@ def earliest_grid(
     line: Line,
     source_depth: float,
     ranges: Floats,
-    order: NDArray[np.intp],
+    order: Indices,
     depths: Floats,
     path: int,
     out: Floats,

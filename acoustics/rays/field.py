@@ -4,14 +4,13 @@ import math
 
 import numpy as np
 
-from seaduct.acoustics.checks import Complexes, Floats
+from seaduct.acoustics.checks import Complexes, Floats, Indices
 from seaduct.acoustics.jit import inline, kernel
 from seaduct.acoustics.lanemath import larger, travel
 from seaduct.acoustics.ocean import Ocean
 from seaduct.acoustics.rays import found as row
 from seaduct.acoustics.rays.losses import Losses, absorbing_layer, boundary_exponent
 from seaduct.acoustics.rays.search import (
-    Indices,
     Search,
     ranked,
 )

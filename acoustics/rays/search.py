@@ -5,9 +5,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
-from seaduct.acoustics.checks import Floats
+from seaduct.acoustics.checks import Floats, Indices
 from seaduct.acoustics.errors import UnsupportedError
 from seaduct.acoustics.jit import kernel
 from seaduct.acoustics.ocean import Ocean
@@ -22,7 +21,6 @@ MAX_RAYS = 10_000_000  # in one block
 MAX_FAN = 1_000_000
 _INSIDE = 1e-5  # m: the least range and, over a slope, the least distance from a boundary
 
-Indices = NDArray[np.intp]
 # Rows in order, where each receiver's rows start in that order, and the values they are ordered by.
 Ranking = tuple[Indices, Indices, Floats]
 

@@ -8,9 +8,8 @@ have the same history and it maps launch angle to depth almost linearly.
 import math
 
 import numpy as np
-from numpy.typing import NDArray
 
-from seaduct.acoustics.checks import Floats
+from seaduct.acoustics.checks import Floats, Mask
 from seaduct.acoustics.jit import hot, inline, kernel
 from seaduct.acoustics.rays import found as row
 from seaduct.acoustics.rays import tracing as ray_
@@ -35,7 +34,6 @@ from seaduct.acoustics.rays.tracing import (
     on_axis,
 )
 
-Flags = NDArray[np.bool_]
 Tube = tuple[float, float]  # the launch angles of its two sides
 # The speed for which reflection is tabulated, the loss at which a ray is dropped, the window of
 # range in which it is followed, and the most bounces.
@@ -56,7 +54,7 @@ def _trace(
     source: int,
     angle: float,
     ranges: Floats,
-    wanted: Flags,
+    wanted: Mask,
     angles: Floats,
     bounds: Bounds,
     ray: Floats,
@@ -173,8 +171,8 @@ def _examine(
     tube: Tube,
     ranges: Floats,
     receivers: Floats,
-    wanted: Flags,
-    again: Flags,
+    wanted: Mask,
+    again: Mask,
     last: bool,
     bottom: float,
     found: Floats,

@@ -4,9 +4,8 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from seaduct.acoustics.checks import Floats
+from seaduct.acoustics.checks import Floats, Indices
 from seaduct.acoustics.errors import UnsupportedError
 from seaduct.acoustics.jit import kernel
 from seaduct.acoustics.ocean import Ocean, SoundSpeed
@@ -146,7 +145,7 @@ class Stops(NamedTuple):
     """Depths at which a solution is wanted. Row i of any result is for `depth[i]`."""
 
     depth: Floats
-    order: NDArray[np.int64]  # sorts `depth`
+    order: Indices  # sorts `depth`
 
 
 def stops(depth: Floats) -> Stops:

@@ -7,6 +7,7 @@ import numpy as np
 
 from seaduct.acoustics.checks import Complexes, Floats
 from seaduct.acoustics.errors import UnsupportedError
+from seaduct.acoustics.waveguide.atlas import atlas
 from seaduct.acoustics.waveguide.column import BOTTOM, END_SPEED, SPEED, TOP, Column, Stops, stops
 from seaduct.acoustics.waveguide.mesh import mesh
 from seaduct.acoustics.waveguide.roots import ALL, Goal, find, polish
@@ -36,11 +37,11 @@ def _roots(column: Column, table: Survey, f: int, lowest: float) -> Complexes | 
     """γ of each mode. If loss mixes the modes, it is turned on in steps that keep them apart."""
     surface = stops(np.zeros(1))
     endless = np.full(table.slowness.size, math.inf)
+    blank = atlas(column.omega.size, 0, 1, 0.0)
     far = 1e-5 / (_ERROR * column.omega[f] * math.sqrt(table.top))
     for loss in (1.0, 0.0):
-        modes = find(
-            column, table, endless, f, surface, Goal(0.0, far, lowest, 1e-5, loss, ALL), False
-        )
+        goal = Goal(0.0, far, lowest, 1e-5, loss, ALL)
+        modes = find(column, table, endless, f, surface, goal, False, blank)
         if modes.complete:
             break
     else:

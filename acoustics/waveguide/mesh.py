@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from seaduct.acoustics.checks import Floats
+from seaduct.acoustics.checks import Floats, Indices
 from seaduct.acoustics.jit import hot, kernel
 from seaduct.acoustics.simd import SLOT
 from seaduct.acoustics.waveguide.column import (
@@ -46,7 +46,7 @@ class Mesh(NamedTuple):
     """Slabs from the surface down. Node j is the top of slab j; the last tops the half-space."""
 
     slabs: NDArray[Any]
-    nodes: NDArray[np.int64]  # the node nearest to each stop
+    nodes: Indices  # the node nearest to each stop
     spurs: NDArray[Any]  # a slab from that node to the stop; its thickness may be 0 or negative
     base: complex  # ω²/c² of the half-space
     base_density: float

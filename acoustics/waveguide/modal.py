@@ -3,15 +3,15 @@
 import math
 
 import numpy as np
-from numpy.typing import NDArray
 
-from seaduct.acoustics.checks import Complexes, Floats
+from seaduct.acoustics.checks import Complexes, Floats, Mask
 from seaduct.acoustics.jit import kernel
 from seaduct.acoustics.lanemath import travel_root
 from seaduct.acoustics.simd import WIDTH, load, store, where
+from seaduct.acoustics.waveguide.atlas import Atlas, atlas
 from seaduct.acoustics.waveguide.column import Column, Stops
 from seaduct.acoustics.waveguide.mesh import mesh
-from seaduct.acoustics.waveguide.roots import ALL, Goal, find
+from seaduct.acoustics.waveguide.roots import ALL, Goal, find, most_modes
 from seaduct.acoustics.waveguide.series import FAR_FIELD, add_waves
 from seaduct.acoustics.waveguide.spectrum import BRANCH_ROOM, branch_line
 from seaduct.acoustics.waveguide.survey import Survey, lateral, leftover
@@ -27,12 +27,13 @@ def _one_frequency(
     f: int,
     stops: Stops,
     goal: Goal,
+    known: Atlas,
     ranges: Floats,
     offset: Floats,
     out: Complexes,
 ) -> float:
     """Add the field to `out`. Returns what `add_waves` does, or −1 if modes can't give it."""
-    modes = find(column, table, tail, f, stops, goal, False)
+    modes = find(column, table, tail, f, stops, goal, False, known)
     count = modes.found
     if not modes.complete:
         return -1.0
@@ -76,7 +77,7 @@ def _one_frequency(
 @kernel
 def modal_field(
     column: Column, table: Survey, stops: Stops, ranges: Floats, offset: Floats, out: Complexes
-) -> NDArray[np.bool_]:
+) -> Mask:
     """Fill `out` (frequency, range, depth), and return the frequencies that failed.
 
     Where the modes cancel, as in a shadow or a null, the frequency is done again more finely.
@@ -84,8 +85,10 @@ def modal_field(
     near, far = ranges[0], ranges[-1]
     failed = np.empty(column.omega.size, np.bool_)
     tail = np.empty(0)
-    for f in range(column.omega.size):
-        if f == 0 or column.water < len(column.segments):
+    most = most_modes(table, column.omega.max(), 0.0)
+    known = atlas(column.omega.size, most, stops.depth.size, TOLERANCE)
+    for f in known.order:
+        if tail.size == 0 or column.water < len(column.segments):
             tail = leftover(table, column.omega[f], near)
         tolerance = TOLERANCE
         while True:
@@ -93,7 +96,9 @@ def modal_field(
                 for z in range(offset.size):
                     out[f, r, z] = 0
             goal = Goal(near, far, -math.inf, tolerance, 1.0, ALL)
-            coherence = _one_frequency(column, table, tail, f, stops, goal, ranges, offset, out[f])
+            coherence = _one_frequency(
+                column, table, tail, f, stops, goal, known, ranges, offset, out[f]
+            )
             failed[f] = not coherence > 0
             if failed[f] or tolerance < 3 * TOLERANCE * coherence or tolerance < 2e-8:
                 break

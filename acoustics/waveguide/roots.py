@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from seaduct.acoustics.checks import Complexes, Floats
-from seaduct.acoustics.jit import hot, kernel
+from seaduct.acoustics.jit import hot, inline, kernel
 from seaduct.acoustics.lanemath import (
     LANES,
     decay_root,
@@ -19,6 +19,7 @@ from seaduct.acoustics.lanemath import (
     peak,
     real_exp,
     right_root,
+    total,
     travel_root,
 )
 from seaduct.acoustics.simd import (
@@ -35,6 +36,7 @@ from seaduct.acoustics.simd import (
     store,
     where,
 )
+from seaduct.acoustics.waveguide.atlas import Atlas, Forecast, foresee, forget, remember, turn_to
 from seaduct.acoustics.waveguide.column import Column, Stops
 from seaduct.acoustics.waveguide.mesh import Mesh, mesh
 from seaduct.acoustics.waveguide.shoot import at_stop, count, extent, joined, shoot, splice
@@ -84,6 +86,13 @@ def _real_decay(grid: Mesh, x: Lanes, soft: float) -> tuple[Lanes, Lanes]:
     return where(x > soft, 1e6, gamma.real + 1e-11), where(x > soft, 0.0, rate)
 
 
+@inline
+def _apart(trial: Floats) -> Lanes:
+    """The distance from each of `trial[1:9]` to its nearer neighbour."""
+    x = load(trial, 1)
+    return -larger(-size(load(trial, 0) - x), -size(load(trial, 2) - x))
+
+
 @hot
 def _pin(
     grid: Mesh, first: int, top: float, soft: float, accept: float, trial: Floats, bounds: Floats
@@ -104,7 +113,7 @@ def _pin(
         mismatch, norm, loss = splice(grid, x, top, stable)
         u, _ = joined(grid, grid.slabs.size, x)
         step = mismatch / (norm + u * u * rate / grid.base_density)
-        gap = -larger(-size(load(trial, 0) - x), -size(load(trial, 2) - x))
+        gap = _apart(trial)
         close = size(mismatch) < size(norm) * accept * gap
         aimed = size(above - load(LANES, 0) - first - (step > 0.0)) < 0.5
         if peak(-aimed * close) < 0:
@@ -208,91 +217,155 @@ def _gap(x: Complexes, first: int, start: int, end: int) -> Lanes:
 
 
 @kernel
+def most_modes(table: Survey, omega: float, lowest: float) -> int:
+    """Room for every mode whose x/ω² is above `lowest`."""
+    return int(phase(table, omega, max(lowest, 0.0) * omega**2) * 1.02) // WIDTH * WIDTH + 32
+
+
+@hot
+def _fading(x: Lanes, near: float) -> tuple[Lanes, Lanes]:
+    """k, and |exp(−ik · near)|² / |k|."""
+    k = travel_root(x)
+    return k, real_exp(2 * near * k.imag) / root(square(k))
+
+
+@hot
+def _slack(
+    goal: Goal, first: int, level: float, decay: float, forecast: Forecast
+) -> tuple[Lanes, Lanes, Lanes]:
+    """The squared relative error of foreseen modes, their power at `goal.near`, and their decay.
+
+    An error counts against the mode's own size or, if that is kinder, against its even share of
+    `level`, which is the power of the modes before it. `decay` is Σ power · |Im k| of those, and by
+    Jensen's inequality it bounds how fast their sum fades with range.
+    """
+    k, alive = _fading(forecast.x, goal.near)
+    turn = forecast.x_error * (goal.far**2 / 4) / square(k)
+    power = forecast.first * forecast.others
+    error = forecast.first * forecast.others_error + forecast.first_error * forecast.others
+    power, error = power * alive, (error + power * turn) * alive
+    sure = where(error < 0.01 * power, power, 0.0)
+    level, decay = level + total(sure), decay - total(where(sure, sure * k.imag, 0.0))
+    share = spread(level / (first + WIDTH))
+    if goal.far > goal.near > 0:
+        share *= real_exp(2 * (goal.near - goal.far) * larger(decay / level + k.imag, 0.0))
+    return where(turn < 1.0, error / larger(power, share), math.inf), power, -k.imag
+
+
+@kernel
 def find(
-    column: Column, table: Survey, tail: Floats, f: int, stops: Stops, goal: Goal, slopes: bool
+    column: Column,
+    table: Survey,
+    tail: Floats,
+    f: int,
+    stops: Stops,
+    goal: Goal,
+    slopes: bool,
+    atlas: Atlas,
 ) -> Modes:
-    """The modes at frequency `f`. `tail` is `leftover` at `goal.near`."""
+    """The modes at frequency `f`. `tail` is `leftover` at `goal.near`.
+
+    Those that the atlas foresees well enough aren't solved, and the others are added to it.
+    """
     omega = column.omega[f]
     top = table.top * omega**2
     usual, skimming = typical(column, f, goal.near), lateral(column, table, f, goal.near)
-    room = int(phase(table, omega, max(goal.lowest, 0.0) * omega**2) * 1.02) // WIDTH * WIDTH + 32
+    room, points = most_modes(table, omega, goal.lowest), stops.depth.size
     gammas, x = np.empty(room, np.complex128), np.empty(room, np.complex128)
-    shape = np.empty((stops.depth.size, room), np.complex128)
-    slope = np.empty((stops.depth.size * slopes, room), np.complex128)
+    values = np.empty((points * (1 + slopes), room), np.complex128)
+    shape, slope, receivers = values[:points], values[points:], max(points - 1, 1)
     doubt, trial, bounds = np.empty(room), np.empty(WIDTH + 2), np.empty((2, WIDTH))
-    rows = np.empty(WIDTH)
+    rows, counted = np.empty(WIDTH), min(points - 1, 1)
     error = goal.tolerance * math.sqrt(top) / goal.far
     fine = coarse = mesh(column, f, stops, error, math.sqrt(top), goal.loss, goal.tolerance > 5e-4)
     if fine.slabs.size > 2 * len(column.segments):
         nowhere = Stops(stops.depth[:0], stops.order[:0])
         coarse = mesh(column, f, nowhere, max(error, 1e-5), math.sqrt(top), goal.loss, True)
+    turn_to(atlas, f)
 
     # Modes in separate ducts can lie too close for the quick settings, which the last check finds.
     found, clash, level, failed = 0, 0, 0.0, False
     for strict in range(2):
         accept, tolerance = (1e-5, 1e-4 * goal.tolerance) if strict else (0.02, goal.tolerance / 3)
         grid = fine if strict else coarse
-        found, row, drift, level, done, failed = 0, 0, 0.0, 1e-300, False, False
-        trial[WIDTH] = math.inf
+        guessing = not strict and goal.tolerance >= atlas.tolerance
+        first, whole, decay, above, done, failed = 0, 1e-300, 0.0, math.inf, False, False
+        solve, solved = not guessing, False
         while not (done or failed):
-            first = found
-            trial[0] = trial[WIDTH]
-            for i in range(WIDTH + 1):
-                trial[i + 1], row = guess(table, omega, first + i + 1.0001 + drift, row)
-            row = position(table, omega, trial[WIDTH]) // 2
-            pinned, real_gamma, mismatch, norm, loss = _pin(
-                grid, first, top, table.soft * omega**2, accept, trial, bounds
-            )
-            lag = phase(table, omega, trial[WIDTH]) - (first + WIDTH)
-            drift = lag if abs(lag) > 0.25 else 0.0
-            gamma, clear = _leave_axis(grid, pinned, real_gamma, mismatch, norm, loss)
-            expected = gamma * gamma + fine.base
-            before = scale = gamma
-            alive = unsure = spread(0.0)
-            for _ in range(12):
-                before = gamma
-                gamma, step, scale = newton(fine, before, top)
-                store(x, first, gamma * gamma + fine.base)
-                k = travel_root(gamma * gamma + fine.base)
-                alive = real_exp(2 * goal.near * k.imag) / root(square(k))
-                # A mode that has faded needs less accuracy, but must still be a root.
-                weight = -larger(-1.0, -root(alive * (usual * (first + 1) / level)))
-                moved = size(step) * larger(weight / tolerance, 30.0)
-                unsure = where(size(step) < _RESOLUTION * top, 0.0, moved)
-                gap = _gap(x, first, max(first - 2, 0), first + WIDTH)
-                if peak(where(unsure < gap, 0.0, 1.0)) == 0:
-                    break
-            power = record(fine, before, scale, first, shape, slope) * alive
+            if solve:
+                trial[0], drift, row, solved = above, 0.0, 0, True
+                if first:
+                    lag = phase(table, omega, above) - first
+                    drift, row = lag * (abs(lag) > 0.25), position(table, omega, above) // 2
+                for i in range(WIDTH + 1):
+                    trial[i + 1], row = guess(table, omega, first + i + 1.0001 + drift, row)
+                pinned, real_gamma, mismatch, norm, loss = _pin(
+                    grid, first, top, table.soft * omega**2, accept, trial, bounds
+                )
+                gamma, clear = _leave_axis(grid, pinned, real_gamma, mismatch, norm, loss)
+                expected = before = scale = k = gamma
+                alive = unsure = spread(0.0)
+                for _ in range(12):
+                    before = gamma
+                    gamma, step, scale = newton(fine, before, top)
+                    store(x, first, gamma * gamma + fine.base)
+                    k, alive = _fading(load(x, first), goal.near)
+                    # A mode that has faded needs less accuracy, but must still be a root.
+                    weight = -larger(-1.0, -root(alive * (usual * (first + 1) / whole)))
+                    moved = size(step) * larger(weight / tolerance, 30.0)
+                    unsure = where(size(step) < _RESOLUTION * top, 0.0, moved)
+                    gap = _gap(x, first, max(first - 2, 0), first + WIDTH)
+                    if peak(where(unsure < gap, 0.0, 1.0)) == 0:
+                        break
+                power = record(fine, before, scale, first, shape, slope) * alive
+                # A root that strays far from where it was expected may have left another unfound.
+                here, pole, rate = load(trial, 1), gamma.real + gamma.imag > 0.0, -k.imag
+                spacing = where(pole, (trial[1] - trial[WIDTH + 1]) / WIDTH, _apart(trial))
+                moved = size((gamma - expected) * (gamma + expected))
+                moved = where(pole, moved, size(gamma - expected) * (size(gamma) + size(expected)))
+                trusted = (moved < _STRAY * spacing) * (1.0 - clear)
+                power = where(pole, power, 0.0)
+                smooth = where(trusted * pole * (unsure < gap), load(x, first), math.nan)
+                remember(atlas, omega, first, smooth, values)
+            else:
+                forecast = foresee(atlas, omega, first, values)
+                slack, power, rate = _slack(goal, first, whole * receivers, decay, forecast)
+                # Cut-off is a branch point, and near it the terms of the polynomial fall slowly.
+                swing = (2 * forecast.reach * abs(top - fine.base)) ** 2
+                slack *= 1.0 + 20 * swing / (4.0 * square(forecast.x - fine.base) + 0.2 * swing)
+                power *= counted / receivers
+                store(x, first, forecast.x)
+                gamma, unsure = decay_root(forecast.x - fine.base), root(forecast.x_error)
+                here, trusted = forecast.x.real, slack < atlas.tolerance**2
             store(gammas, first, gamma)
             store(doubt, first, unsure)
-            # A root that strays far from where it was expected may have left another unfound.
-            spacing = (trial[1] - trial[WIDTH + 1]) / WIDTH
-            trusted = (size(load(x, first) - expected) < _STRAY * spacing) * (1.0 - clear)
-            store(rows, 0, positions(table, omega, load(trial, 1)))
+            store(rows, 0, positions(table, omega, here))
+            found, level = first, whole
             for i in range(WIDTH):
-                here = trial[i + 1]
-                if here < goal.lowest * omega**2:
-                    done = True
+                done = lane(here, i) < goal.lowest * omega**2 and (solve or lane(trusted, i) > 0)
+                if done or not lane(trusted, i):
                     break
-                if not lane(trusted, i):
-                    failed = True
-                    break
-                found += 1
-                level += lane(power, i) if gammas[found - 1].real > -gammas[found - 1].imag else 0
+                found, level = found + 1, level + lane(power, i)
                 rest = max(tail[int(rows[i])] * usual, lane(power, i))
-                rest = max(rest, skimming * (here > fine.base.real))
-                if rest < goal.tolerance**2 * level or found == goal.most:
-                    done = True
+                rest = max(rest, skimming * (lane(here, i) > fine.base.real))
+                done = rest < goal.tolerance**2 * level or found == goal.most
+                if done:
                     break
-            failed |= not (done or found + WIDTH <= room) or math.isnan(level)
+            if done or found == first + WIDTH:
+                first, whole, above, solve = found, level, lane(here, WIDTH - 1), not guessing
+                decay += total(power * rate) * receivers
+                failed = not (done or found + WIDTH <= room) or math.isnan(level)
+            else:
+                failed, solve = solve, True
         clash = found
-        for first in range(0, found, WIDTH):
+        for first in range(0, found * solved, WIDTH):
             gap = _gap(x, first, 0, max(found, 2))
             apart = gap > load(doubt, first) * 0.5 + 8 * _RESOLUTION * top
             for i in range(min(WIDTH, found - first)):
                 clash = clash if lane(apart, i) else min(clash, first + i)
         if clash == found:
             break
+        forget(atlas)
     return Modes(clash, clash == found and not failed, gammas, shape, slope, level)
 
 

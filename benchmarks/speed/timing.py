@@ -6,11 +6,20 @@ import subprocess
 import sys
 import time
 from pathlib import Path
-from tempfile import TemporaryFile, gettempdir
+from tempfile import gettempdir
 
 SHARED = Path(os.environ.get("SEADUCT_SHARED", Path(__file__).parents[3] / "shared"))
 INPUTS = Path(gettempdir()) / "seaduct-speed"
 ROWS = {}
+
+# A child's peak memory starts from its parent's, so a small process stands between.
+_WATCHER = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+status = subprocess.call(sys.argv[1:])
+print("", time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+sys.exit(status)
+"""
 
 
 class MissingError(Exception):
@@ -69,20 +78,14 @@ def call(work):
 def run(*words, **environment):
     """The seconds of a whole `seaduct` command, and the bytes of its largest process."""
     program = Path(sys.executable).with_name("seaduct")
-    with TemporaryFile("w+") as said:
-        start = time.perf_counter()
-        process = subprocess.Popen(
-            [program, *map(str, words)], stdout=said, stderr=said, env=os.environ | environment
-        )
-        _, status, usage = os.wait4(process.pid, 0)
-        process.returncode, taken = status, time.perf_counter() - start
-        said.seek(0)
-        text = said.read()
-    if status:
-        raise RuntimeError(text)
-    if "Compiling Seaduct" in text and not environment:
+    line = [sys.executable, "-Sc", _WATCHER, program, *map(str, words)]
+    done = subprocess.run(line, capture_output=True, text=True, env=os.environ | environment)
+    if done.returncode:
+        raise RuntimeError(done.stderr)
+    if "Compiling Seaduct" in done.stderr and not environment:
         print("  compiled kernels on the way, so run this row again", file=sys.stderr)
-    return taken, usage.ru_maxrss * 1024
+    taken, kilobytes = map(float, done.stdout.split()[-2:])
+    return taken, kilobytes * 1024
 
 
 def command(*words, **environment):

@@ -13,6 +13,7 @@ from seaduct.acoustics.checks import Complexes, Floats
 from seaduct.acoustics.jit import kernel
 from seaduct.acoustics.lanemath import LANES, peak
 from seaduct.acoustics.simd import WIDTH, load, size, spread, store, where
+from seaduct.acoustics.waveguide.atlas import atlas
 from seaduct.acoustics.waveguide.column import END_SPEED, SPEED, Column, Stops, stops
 from seaduct.acoustics.waveguide.mesh import mesh
 from seaduct.acoustics.waveguide.roots import ALL, Goal, find, newton, record
@@ -92,16 +93,17 @@ def solve(water: Column, near: float, far: float) -> Roots:
     """
     table, base = survey(water), _base(water)
     endless, surface = np.full(table.slowness.size, math.inf), stops(np.zeros(1))
+    blank = atlas(water.omega.size, 0, 1, 0.0)
     fastest = max(water.segments[:, [SPEED, END_SPEED]].max(), water.base_speed.real)
     found, lossless = [], np.zeros(water.omega.size, bool)
     for f, omega in enumerate(water.omega):
         whole = leftover(table, omega, near)[0] * typical(water, f, near)
         lowest = max(steepest(water, table, f, near, _LEFT_OUT * whole) / omega, 1e-4) ** 2
         goal = Goal(0.0, far, lowest, 0.05, 1.0, ALL)
-        modes = find(water, table, endless, f, surface, goal, False)
+        modes = find(water, table, endless, f, surface, goal, False, blank)
         last = modes.gamma[: modes.found][-2:] ** 2 + base[f]
         if not (modes.complete or (last.real < (omega / fastest) ** 2).any()):
-            other = find(water, table, endless, f, surface, goal._replace(loss=0.0), False)
+            other = find(water, table, endless, f, surface, goal._replace(loss=0.0), False, blank)
             if other.found > modes.found:
                 modes, lossless[f] = other, True
         found.append(modes.gamma[: modes.found])

@@ -201,3 +201,35 @@ def test_the_result_is_the_same_as_a_plainly_built_data_array():
     plain = xr.DataArray(field.values, coordinates, field.dims, "green", field.attrs)
     xr.testing.assert_identical(field, plain)
     xr.testing.assert_identical(field.sel(range=1000) * 2, plain.sel(range=1000) * 2)
+
+
+def test_a_band_gives_what_its_frequencies_give_alone(error):
+    """In a band most modes are foreseen from their neighbours; six frequencies are too few."""
+    worst = []
+    for seed in range(60):
+        ocean, highest, *grid = random_case(seed)
+        band = np.linspace(highest * (0.2, 0.8)[seed % 2], highest, 36)
+        if green_values(ocean, band[::7], *grid)[1] == "modes":
+            field = green_values(ocean, band, *grid)[0]
+            alone = np.concatenate(
+                [green_values(ocean, six, *grid)[0] for six in np.split(band, 6)]
+            )
+            audible = np.linalg.norm(alone, axis=-1) * grid[1] > 1e-6
+            worst.append(error(field, alone)[audible].max(initial=0))
+    assert len(worst) > 15
+    assert 1e-5 < max(worst) < 0.005
+
+
+def test_a_long_band_in_any_order_and_with_repeats(reference, error):
+    ocean, grid, _ = reference("savex")
+    band = np.random.default_rng(0).permutation(np.arange(200, 400, 0.5).repeat(2))
+    field = green_values(ocean, band, 5, 3000, grid["depth"])[0][::40]
+    true = green_values(ocean, band[::40], 5, 3000, grid["depth"], engine="wavenumber")[0]
+    assert error(field, true).max() < 0.005
+
+
+def test_a_first_root_that_falls_across_the_branch_line_is_not_trusted(error):
+    ocean, _, source, ranges, depths = random_case(514)
+    grid = 2.9490806489078603, source, 4 * ranges, depths
+    true = green_values(ocean, *grid, engine="wavenumber")[0]
+    assert error(green_values(ocean, *grid)[0], true).max() < 0.005
