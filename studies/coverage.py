@@ -1,12 +1,9 @@
 """Do the error bars hold? Draw the truth, simulate what is heard, estimate, and count."""
 
-import hashlib
-import json
 import os
 from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
-from importlib.metadata import version
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from seaduct.acoustics import InputError
@@ -14,7 +11,6 @@ from seaduct.acoustics.checks import number
 from seaduct.generate.store import differences
 from seaduct.learn import Model
 from seaduct.scenarios import Overrides, Scenario, ScenarioLike, load
-from seaduct.scenarios.readers import check_output
 from seaduct.scenarios.readers.text import FilePath
 from seaduct.scenarios.transect import opened
 from seaduct.studies.calibration import tabulate
@@ -31,6 +27,7 @@ Methods = Mapping[str, Any] | Sequence[str] | str | None
 
 MAX_SAMPLES = 1_000_000
 _BASELINE = 400  # samples
+_WRITES = "report.html", "results.csv", "baseline.csv", "figures", CLAIM, WORK
 
 
 @dataclass(frozen=True)
@@ -97,11 +94,18 @@ def coverage(
     trials = PairTrials(assumed, methods) if assumed.pair else ArrayTrials(assumed, methods, models)
     inputs += [path for path in models if not isinstance(path, Model)]
 
-    identity = {"seed": seed, "samples": samples, "methods": trials.identity, **assumed.attrs()}
+    identity: dict[str, Any] = {
+        "seed": seed,
+        "samples": samples,
+        "methods": trials.identity,
+        **assumed.attrs(),
+    }
     identity["truth"] = actual.attrs() if actual else None
-    folder = None if out is None else _folder(Path(out), identity, inputs)
-    kept = folder if trials.identity is not None else None
-    with running("coverage", identity, kept, inputs, workers, scheduler, progress) as runner:
+    with ExitStack() as stack:
+        where = workers, scheduler, progress
+        runner = stack.enter_context(running("coverage", identity, out, inputs, *where, _WRITES))
+        if trials.borrowed:
+            runner = stack.enter_context(running("coverage", identity, None, inputs, *where))
         fixes = trials.run(runner, "drawn", actual or assumed, samples, seed)
         results = tabulate(fixes, *trials.axes(fixes))
         if actual is None:
@@ -113,15 +117,3 @@ def coverage(
     )
     baseline = tabulate(right, trials.axes(right)[0], {})
     return Coverage(assumed, seed, fixes, results, actual, changes, baseline)
-
-
-def _folder(out: Path, identity: dict[str, Any], inputs: list[FilePath]) -> Path:
-    """Where the work is kept. It is named for the study, so a new one may replace a report."""
-    if out.is_file():
-        raise InputError(f"the output {out} is a file; name a folder")
-    if (out / CLAIM).exists():
-        raise InputError(f"{out} holds a study of another kind; choose another output")
-    for name in "report.html", "results.csv", "baseline.csv":
-        check_output(out / name, inputs)
-    named = json.dumps([identity, version("seaduct")], sort_keys=True).encode()
-    return out / WORK / hashlib.sha256(named).hexdigest()[:16]

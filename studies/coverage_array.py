@@ -1,6 +1,5 @@
 """The trials of an array's coverage study: simulate spectra, and range them."""
 
-import hashlib
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -10,6 +9,7 @@ import numpy as np
 from seaduct.acoustics import InputError
 from seaduct.acoustics.checks import Floats
 from seaduct.generate import Block, Job, dataset_job, open_samples
+from seaduct.generate.results import OK
 from seaduct.learn import Model, estimate_range, load_model
 from seaduct.localize.matched.matcher import Matcher, effort_for
 from seaduct.localize.matched.processors import Processor
@@ -17,7 +17,7 @@ from seaduct.scenarios import Scenario
 from seaduct.scenarios.readers.text import FilePath
 from seaduct.studies.calibration import bands, by_method
 from seaduct.studies.runner import Runner, quietly
-from seaduct.studies.samples import as_dataset
+from seaduct.studies.samples import as_dataset, fingerprint, unseen
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -29,8 +29,6 @@ QUANTITIES = "range", "flat_range", "source_depth", "tilt"
 _BANDED = "range", "source_depth", "tilt", "snr"
 _BLOCK = 40
 _MANY = 1000  # matched field is checked at the effort that it gives a large dataset
-# A model may have been trained on any seed that `generate` is usually given, but not on these.
-_UNSEEN_SEEDS = 2**63
 
 
 class _MatchedField:
@@ -54,13 +52,8 @@ class _MatchedField:
         return self._matchers[key].estimate(data["pressure"].values, moorings)
 
 
-def _digest(model: Model) -> str:
-    arrays = (model.spread, *(model.weights[name] for name in sorted(model.weights)))
-    return hashlib.sha256(b"".join(np.asarray(array).tobytes() for array in arrays)).hexdigest()
-
-
 class ArrayTrials:
-    """`identity` tells these methods from others, and is None if some are the user's own."""
+    """`identity` tells these methods from others, and `borrowed` that some are the user's own."""
 
     def __init__(
         self,
@@ -73,21 +66,25 @@ class ArrayTrials:
         for model in map(load_model, models):
             name = model.path.stem if model.path else model.method
             name += f" {len(identity) + 1}" * (name in identity)
-            self.methods[name], identity[name] = partial(estimate_range, model), _digest(model)
+            self.methods[name], identity[name] = (
+                partial(estimate_range, model),
+                f"{name} {fingerprint(model)}",
+            )
         if isinstance(methods, Mapping):
             self.methods |= methods
         else:
             for name in methods or ([] if models else ["bartlett"]):
-                self.methods[name], identity[name] = _MatchedField(assumed, name), name
+                self.methods[name] = _MatchedField(assumed, name)
         if not self.methods:
             raise InputError("methods is empty")
-        self.identity = None if isinstance(methods, Mapping) else identity
+        self.identity = [identity.get(name, name) for name in self.methods]
+        self.borrowed = isinstance(methods, Mapping)
 
     def run(
         self, runner: Runner, stage: str, truth: Scenario, samples: int, seed: int
     ) -> "pd.DataFrame":
         """Each method's estimates for new samples of `truth`."""
-        job = dataset_job(truth, samples, (seed + _UNSEEN_SEEDS) % 2**64)
+        job = dataset_job(truth, samples, unseen(seed))
         work = partial(_trials, truth, job, self.methods)
         block = runner.map(f"{stage} samples", work, samples, min(job.block, _BLOCK))
         return by_method(block, self.methods, "sample")
@@ -114,7 +111,7 @@ def _trials(truth: Scenario, job: Job, methods: dict[str, Method], start: int, c
     data = as_dataset(truth, {name: drawn[name] for name in ("pressure", "array") if name in drawn})
     with quietly():
         found = [estimate(data) for estimate in methods.values()]
-    block = {"status": np.column_stack([one.get("status", ["ok"] * count) for one in found])}
+    block = {"status": np.column_stack([one.get("status", [OK] * count) for one in found])}
     for name in (name + end for name in QUANTITIES for end in ("", "_low", "_high")):
         block[name] = np.column_stack([one.get(name, empty) for one in found]).astype(float)
     for name in dict.fromkeys((*QUANTITIES, *_BANDED)):

@@ -27,7 +27,7 @@ _BLOCK = 500  # pings
 
 
 class PairTrials:
-    """`identity` tells these methods from others, and is None if some are the user's own."""
+    """`identity` tells these methods from others, and `borrowed` that some are the user's own."""
 
     def __init__(
         self, assumed: Scenario, methods: Mapping[str, Method] | Sequence[str] | None
@@ -36,8 +36,8 @@ class PairTrials:
         if not isinstance(methods, Mapping):
             methods = {name: find_method(name) for name in methods or METHODS}
         self.methods = dict(methods)
-        ours = all(METHODS.get(name) is solve for name, solve in methods.items())
-        self.identity = list(methods) if ours else None
+        self.identity = list(methods)
+        self.borrowed = any(METHODS.get(name) is not solve for name, solve in methods.items())
 
     def run(
         self, runner: Runner, stage: str, truth: Scenario, samples: int, seed: int

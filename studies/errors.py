@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from seaduct.acoustics.checks import Floats
+from seaduct.generate.results import OK
 from seaduct.learn.scores import signed_errors
 
 if TYPE_CHECKING:
@@ -56,4 +57,4 @@ def range_scores(
         "samples": errors.size,
         "failed": int((~answered).sum()),
     }
-    return row | {"doubted": int((answered & (trials["status"] != "ok")).sum())}
+    return row | {"doubted": int((answered & (trials["status"] != OK)).sum())}

@@ -6,7 +6,7 @@ finished block of each stage. A file appears whole or not at all, and has its ow
 
 import json
 import logging
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from importlib.metadata import version
@@ -107,11 +107,13 @@ def running(
     workers: int | None = None,
     scheduler: "str | Client | None" = None,
     progress: bool = False,
+    writes: Sequence[str] = ("[!.]*",),
 ) -> Iterator[Runner]:
     """Hold the folder `out` for one study. With no `out`, nothing is kept.
 
     `identity` is everything that the results depend on, as JSON values: the seed, the counts and
-    `scenario.attrs()`. A folder with another study in it, or with other files, is refused.
+    `scenario.attrs()`. A folder with another study in it, or with other files, is refused;
+    `writes` narrows those to the names that the study would replace.
     """
     check_workers(workers, scheduler)
     claim = {"study": kind, "format_version": FORMAT_VERSION, **identity}
@@ -121,11 +123,11 @@ def running(
         else:
             check_output(Path(out, CLAIM), inputs)
             claim["seaduct_version"] = version("seaduct")
-            folder = stack.enter_context(_claimed(Path(out), json.dumps(claim, indent=1)))
+            folder = stack.enter_context(_claimed(Path(out), json.dumps(claim, indent=1), writes))
         yield Runner(folder, workers, scheduler, progress)
 
 
-def _check_claim(out: Path, claim: str) -> None:
+def _check_claim(out: Path, claim: str, writes: Sequence[str]) -> None:
     """Raise unless `out` is new, empty, or this very study's."""
     advice = "choose another output, or delete that one"
     if out.is_file():
@@ -133,24 +135,24 @@ def _check_claim(out: Path, claim: str) -> None:
     try:
         theirs = json.loads((out / CLAIM).read_bytes())
     except (FileNotFoundError, ValueError):
-        if any(out.glob("[!.]*")):
-            raise InputError(f"{out} already holds other files; {advice}") from None
+        if other := next((path for name in writes for path in out.glob(name)), None):
+            raise InputError(f"{out} holds other files, such as {other.name}; {advice}") from None
         return
     if difference := next(differences(json.loads(claim), theirs), None):
         raise InputError(f"{out} holds a different study ({difference.strip()}); {advice}")
 
 
 @contextmanager
-def _claimed(out: Path, claim: str) -> Iterator[Path]:
+def _claimed(out: Path, claim: str, writes: Sequence[str]) -> Iterator[Path]:
     """The folder for the work. A study that fails before it keeps anything leaves no trace."""
-    _check_claim(out, claim)
+    _check_claim(out, claim, writes)
     new, work = not out.exists(), out / WORK
     try:
         lock = FileLock(out / _LOCK, timeout=0).acquire()  # freed however the process ends
     except Timeout:
         raise InputError(f"another process is writing to {out}") from None
     with lock:
-        _check_claim(out, claim)  # another study may have come and gone since the first look
+        _check_claim(out, claim, writes)  # another study may have come and gone since
         with replacing(out / CLAIM) as temporary:
             temporary.write_text(claim, encoding="utf-8")
         work.mkdir(exist_ok=True)

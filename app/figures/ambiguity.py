@@ -7,6 +7,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from seaduct.app.figures.style import COLORS, finish, new_figure
+from seaduct.generate.results import OK
 from seaduct.scenarios.readers.text import FilePath
 
 if TYPE_CHECKING:
@@ -47,7 +48,7 @@ def plot_ambiguity(
         places = np.array(rivals).T / [[1000], [1]]
         below.plot(*places, "s", color=COLORS[3], label="rivals, in their own oceans", **ring)
         figure.legend(loc="outside lower center", ncols=2, markerscale=0.7)
-    status = "" if about["status"] == "ok" else f" ({about['status']})"
+    status = "" if about["status"] == OK else f" ({about['status']})"
     above.set_title(f"{name} peak at {distance:,.0f} m, {depth:.1f} m deep{status}")
     figure.align_ylabels()
     return finish(figure, out, inputs)

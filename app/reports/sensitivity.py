@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 from seaduct.app.figures.sensitivity import axis_title, plot_grid, plot_shares, plot_sweep
 from seaduct.app.reports.page import listed, write_report
+from seaduct.generate.results import OK
 from seaduct.learn.scores import signed_errors
 from seaduct.scenarios import ScenarioLike
 from seaduct.scenarios.readers.text import FilePath
@@ -55,7 +56,7 @@ def study_sensitivity(
         keys=keys,
         value_columns=values,
         rows=trials["sample"].nunique(),
-        statuses=trials["status"][trials["status"] != "ok"].value_counts().to_dict(),
+        statuses=trials["status"][trials["status"] != OK].value_counts().to_dict(),
     )
     return study
 

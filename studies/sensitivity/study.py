@@ -15,6 +15,7 @@ from seaduct.scenarios.overrides import parsed
 from seaduct.scenarios.readers.text import FilePath
 from seaduct.scenarios.transect import opened
 from seaduct.studies.runner import running
+from seaduct.studies.samples import fingerprint, unseen
 from seaduct.studies.sensitivity.sobol import Saltelli, ranked
 from seaduct.studies.sensitivity.sweep import Sweep, summed_up
 from seaduct.studies.sensitivity.trials import Estimator
@@ -65,12 +66,9 @@ def _estimator(
     return Estimator(None if model is None else load_model(model), method, thorough)
 
 
-def _digest(scenarios: list[Scenario], model: Model | None) -> str:
+def _digest(scenarios: list[Scenario]) -> str:
     """A fingerprint of what the keys alone don't show: the content of files."""
-    digest = hashlib.sha256(json.dumps([scenario.attrs() for scenario in scenarios]).encode())
-    for weights in [*model.weights.values(), model.spread] if model else []:
-        digest.update(weights.tobytes())
-    return digest.hexdigest()
+    return hashlib.sha256(json.dumps([one.attrs() for one in scenarios]).encode()).hexdigest()
 
 
 def sensitivity(
@@ -113,15 +111,14 @@ def sensitivity(
         raise InputError(f"that makes {samples * each:,} trials, and the limit is {MAX_TRIALS:,}")
 
     work: Sweep | Saltelli
-    unseen = seed + 2**63  # or a model would be tested on the draws that `generate` trained it on
     if varied:
         points = variants(scenario, overrides, base, varied, assume)
-        work = Sweep(varied, points, estimator, samples, unseen)
+        work = Sweep(varied, points, estimator, samples, unseen(seed))
     else:
         points, known = [], at_centre(base, base.uncertain if assume == "centre" else [])
         known.pop("source.depth", None)
         work = Saltelli(
-            base, changed(scenario, overrides, known), estimator, max(samples, 8), unseen
+            base, changed(scenario, overrides, known), estimator, max(samples, 8), unseen(seed)
         )
     identity: dict[str, Any] = {
         "vary": [[factor.key, factor.labels, factor.unit] for factor in varied],
@@ -131,7 +128,8 @@ def sensitivity(
         "assume": assume,
         "thorough": thorough,
         **base.attrs(),
-        "model or varied files": _digest([point.truth for point in points], estimator.model),
+        "model": estimator.model and fingerprint(estimator.model),
+        "varied files": _digest([point.truth for point in points]),
     }
     with running("sensitivity", identity, out, files, workers, scheduler, progress) as runner:
         trials = work.run(runner)

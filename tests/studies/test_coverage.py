@@ -101,7 +101,7 @@ def test_noisier_picks_than_assumed_fail_a_pair():
         coverage("palaiochora", truth="savex")
 
 
-def test_it_resumes_and_a_new_study_replaces_the_report(tmp_path):
+def test_it_resumes_and_never_replaces_another_studys_results(tmp_path):
     options = {"overrides": {"pair.pings": 1}, "methods": "gauss-markov", "workers": 1}
     first = coverage("palaiochora", 520, out=tmp_path, **options)
     kept, lost = sorted(tmp_path.rglob("*.npz"))
@@ -111,4 +111,14 @@ def test_it_resumes_and_a_new_study_replaces_the_report(tmp_path):
         coverage("palaiochora", 520, out=tmp_path, **options).fixes, first.fixes
     )
     assert kept.stat().st_mtime_ns == stamp and lost.exists()
+    with pytest.raises(InputError, match="samples is 520 there and 30 here"):
+        coverage("palaiochora", 30, out=tmp_path, **options)
+
+
+def test_it_writes_beside_a_users_files_but_not_over_them(tmp_path):
+    options = {"overrides": {"pair.pings": 1}, "methods": "gauss-markov", "workers": 1}
+    (tmp_path / "results.csv").write_text("mine")
+    with pytest.raises(InputError, match=r"such as results\.csv"):
+        coverage("palaiochora", 30, out=tmp_path, **options)
+    (tmp_path / "results.csv").rename(tmp_path / "mine.csv")
     assert len(coverage("palaiochora", 30, out=tmp_path, **options).fixes) == 30
