@@ -1,4 +1,4 @@
-"""The accuracy and speed of `track`, for docs/tracking.md.
+"""The accuracy of `track`, for docs/tracking.md.
 
     python benchmarks/track_accuracy.py [FOLDER [RANGES.csv ...]]
 
@@ -8,7 +8,6 @@ as scenario.toml and truth.csv; each RANGES.csv is what `match` or `range` made 
 
 import logging
 import sys
-import time
 from pathlib import Path
 
 import numpy as np
@@ -24,18 +23,31 @@ START = np.datetime64("2015-05-25T22:00:00")
 STEP = 30
 
 
-def voyage(scenario, rng, count=140, sharp=False):
-    """True ranges of a ship that stays 0.7–9 km from both arrays, and curves or turns sharply."""
+def voyage(scenario, rng, count=140, kind="curves"):
+    """True ranges of a ship that stays 0.7–9 km from both arrays.
+
+    It `curves`, `turns` sharply now and then, or `returns` from within 400 m of the arrays' line.
+    """
     places = list(scenario.moorings.values())
     plane = Plane(*places[0])
     arrays = plane.place(*np.transpose(places))
     while True:
-        if sharp:
+        if kind == "returns":
+            turns = np.zeros(count)
+            turns[count // 2 : count // 2 + rng.integers(1, 8)] = 1
+            turns *= rng.uniform(-180, 180) / turns.sum()
+        elif kind == "turns":
             turns = rng.normal(0, 70, count) * (rng.random(count) < 1 / 30)
         else:
             turns = lfilter([0.6], [1, -0.95], rng.standard_normal(count))
         steps = STEP * rng.uniform(1.5, 5) * toward(rng.uniform(0, 360) + turns.cumsum())
         path = arrays.mean() + rng.uniform(-7000, 7000, 2) @ [1, 1j] + steps.cumsum()
+        if kind == "returns":
+            line = (arrays[1] - arrays[0]) / abs(arrays[1] - arrays[0])
+            across = (path / line).imag * (side := rng.choice([-1, 1]))
+            if not count / 4 < across.argmin() < 3 * count / 4:
+                continue
+            path -= 1j * line * side * (across.min() - rng.uniform(0, 400))
         offsets = path - arrays[:, None]
         if np.abs(offsets).min() > 700 and np.abs(offsets).max() < 8900:
             break
@@ -95,7 +107,7 @@ def misses(scenario, truth, ranges, told=True, **options):
 
 def summary(frames):
     every = pd.concat(frames)
-    wrong = every["decided"] & (every["miss"] > np.maximum(3 * every["size"], 500))
+    wrong = every["decided"] & (every["miss"] > np.maximum(1.5 * every["size"], 500))
     return {
         "fixed %": 100 * every["miss"].notna().mean(),
         "mean m": every["miss"].mean(),
@@ -110,9 +122,10 @@ def summary(frames):
 
 def simulated(ships=16):
     scenario, rng, rows = load("savex"), np.random.default_rng(0), {}
-    truths = [voyage(scenario, rng, sharp=ship % 2) for ship in range(ships)]
+    truths = [voyage(scenario, rng, kind=("curves", "turns")[at % 2]) for at in range(ships)]
     for name, error, options, told in (
         ("0.3%", 0.003, {}, True),
+        ("0.3%, --bias 0", 0.003, {}, True),
         ("1%", 0.01, {}, True),
         ("1%, none stated", 0.01, {"stated": False}, True),
         ("1%, a fifth wild", 0.01, {"outliers": 0.2}, True),
@@ -120,10 +133,15 @@ def simulated(ships=16):
         ("0.3%, all 2% long", 0.003, {"bias": 0.02}, True),
         ("0.3%, a sidelobe", 0.003, {"sidelobe": True}, True),
     ):
+        bias = 0 if "--bias" in name else None
         rows[name] = summary(
-            misses(scenario, truth, measured(truth, rng, error, **options), told)
+            misses(scenario, truth, measured(truth, rng, error, **options), told, bias=bias)
             for truth in truths
         )
+    truths = [voyage(scenario, rng, kind="returns") for _ in range(ships)]
+    rows["0.3%, turning back at the line"] = summary(
+        misses(scenario, truth, measured(truth, rng, 0.003)) for truth in truths
+    )
     return rows
 
 
@@ -142,26 +160,7 @@ def cruise(folder, files):
     return rows
 
 
-def speed():
-    """Seconds of CPU for a ship that circles both arrays, so that it often crosses their line."""
-    scenario = load("savex", {"ocean.bottom": 100})
-    places = np.transpose(list(scenario.moorings.values()))
-    arrays = Plane(*places[:, 0]).place(*places)
-    for hours in 1, 1, 10, 24:
-        seconds = np.arange(0, 3600 * hours, 10)
-        ranges = np.abs(arrays.mean() + 5000 * np.exp(1j * seconds / 1500) - arrays[:, None])
-        ranges *= 1 + 0.005 * np.random.default_rng(0).standard_normal(ranges.shape)
-        tables = [
-            {"time": START + seconds, "array": [name] * len(seconds), "range": values}
-            for name, values in zip(scenario.moorings, ranges, strict=True)
-        ]
-        start = time.process_time()
-        track(scenario, tables)
-        print(f"{hours} h, {ranges.size:,} ranges: {time.process_time() - start:.2f} s")
-
-
 if __name__ == "__main__":
     logging.disable(logging.WARNING)
     results = cruise(Path(sys.argv[1]), sys.argv[2:]) if sys.argv[1:] else {}
     print(pd.DataFrame(results | simulated()).T.round(1).to_string())
-    speed()

@@ -51,6 +51,7 @@ def register(app: App) -> None:
         method: Literal["chart", "circles"] = "chart",
         smooth: bool = True,
         error: float | None = None,
+        bias: float | None = None,
         geojson: GeoJsonFile = None,
         map: MapFile = None,
         overrides: Settings = None,
@@ -73,6 +74,9 @@ def register(app: App) -> None:
             Smooth in time, or solve each time alone.
         error
             The ranges' RMS error in percent, in place of their own intervals.
+        bias
+            An RMS error in percent that all the ranges share, as from a wrong water depth, for the
+            ellipses to allow for. By default 1.5, or 0 with --error.
         """
         from seaduct import localize
 
@@ -85,6 +89,7 @@ def register(app: App) -> None:
             method=method,
             smooth=smooth,
             error=error,
+            bias=bias,
             geojson=geojson,
             overrides=overrides,
         )

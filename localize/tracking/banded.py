@@ -96,6 +96,7 @@ class System:
 
     `shared` is the present value of the shared unknowns. `step` is the change in the chain and then
     in those that minimises the sum of squares, and `gain` is what it would take off that sum.
+    `spread` is the covariance of the shared unknowns.
     """
 
     def __init__(self, parts: Iterable[Rows], size: int, shared: Floats) -> None:
@@ -114,8 +115,8 @@ class System:
         solved = lapack.dpbtrs(factor, border, lower=1)[0]
         reduced = corner - border[:, :-1].T @ solved
         self._factor, self._coupling = np.ascontiguousarray(factor.T), solved[:, :-1]
-        self._spread = np.linalg.inv(reduced[:, :-1])
-        change = -self._spread @ reduced[:, -1]
+        self.spread = np.linalg.inv(reduced[:, :-1])
+        change = -self.spread @ reduced[:, -1]
         self.step = np.append(-solved[:, -1] - self._coupling @ change, change)
         self.gain = float(-self.step @ rest[:, -1])
         self.log_determinant = float(
@@ -128,6 +129,10 @@ class System:
         _invert(self._factor, inverse)
         return inverse
 
+    def response(self, shared: int) -> Floats:
+        """How the best chain moves for each unit of one shared unknown, with the others held."""
+        return np.asarray(-self._coupling[:, shared])
+
     def _through_shared(self, rows: Rows) -> Floats:
         pulls = [rows.times(column) for column in self._coupling.T]
         return np.asarray(rows.shared - np.reshape(pulls, rows.shared.T.shape).T)
@@ -136,6 +141,6 @@ class System:
         """The covariance of each row of `a` with that row of `b`, or else its variance."""
         left = self._through_shared(a)
         right = left if b is None else self._through_shared(b)
-        out = np.asarray(((left @ self._spread) * right).sum(axis=1))
+        out = np.asarray(((left @ self.spread) * right).sum(axis=1))
         _forms(a.first, a.local, (b or a).local, self._inverse, out)
         return out

@@ -6,8 +6,9 @@ import numpy as np
 
 from seaduct.acoustics.checks import Complexes, Floats
 from seaduct.localize.tracking.banded import Indices
+from seaduct.localize.tracking.ellipses import shifted
 from seaduct.localize.tracking.flat import FlatRanges
-from seaduct.localize.tracking.mirrors import Guide, running_median, thinned
+from seaduct.localize.tracking.mirrors import Guide, open_ends, running_median, thinned
 from seaduct.localize.tracking.ranges import Ranges
 from seaduct.scenarios.readers.tracks.track import between
 
@@ -96,35 +97,39 @@ def guide(
     # Where an image lies on the line, it must still start on its own side of it.
     places += 0.02j * distance * (across < 1) * (b - a) / np.abs(b - a) * [[1], [-1]]
     breaks = np.r_[False, np.diff(pair).any(axis=0) | (np.diff(times[rows]) > _BLIND + spacing)]
+    breaks |= open_ends(clearance)
     sd = 0.03 * distance / clearance.clip(0.15, 1)
     return Guide(times[rows], np.stack([places.real, places.imag], -1), sd, clearance, breaks)
 
 
 def trilaterate(
-    arrays: Sequence[FlatRanges], measured: Floats, places: Complexes
+    arrays: Sequence[FlatRanges], measured: Floats, places: Complexes, bias: float
 ) -> tuple[Complexes, Floats, Floats]:
     """The fixes nearest `places` for ranges from `at_times`, their covariances, and their χ².
 
     Levenberg's steps minimise χ² at each time. The fix is NaN where fewer than two arrays heard.
+    The covariances allow for a relative RMS error `bias` that is common to the ranges.
     """
     heard = np.isfinite(measured[0])
     value, power, error = np.where(heard, measured, np.array([1, 0, np.inf])[:, None, None])
     array = np.repeat(np.arange(len(arrays)), len(places))
 
-    def linearised(places: Complexes) -> tuple[Floats, Floats, Floats]:
+    def linearised(places: Complexes) -> tuple[Floats, Floats, Floats, Floats]:
         model, slope = modelled(arrays, array, power.ravel(), np.tile(places, len(arrays)))
         misfit = (model.reshape(value.shape) / value - 1) / error
         slopes = np.stack([slope.real, slope.imag]).reshape(2, *value.shape) / (value * error)
         normal = np.einsum("iat,jat->tij", slopes, slopes) + 1e-12 * np.eye(2)
-        return normal, np.einsum("iat,at->ti", slopes, misfit), (misfit**2).sum(axis=0)
+        gradient, pull = (np.einsum("iat,at->ti", slopes, by) for by in (misfit, bias / error))
+        return normal, gradient, (misfit**2).sum(axis=0), pull
 
     damping = np.full(len(places), 1e-6)
     for _ in range(30):
-        normal, gradient, misfit = linearised(places)
+        normal, gradient, misfit, _ = linearised(places)
         damped = normal + damping[:, None, None] * np.eye(2)
         trial = places - np.linalg.solve(damped, gradient[..., None])[..., 0] @ [1, 1j]
         better = linearised(trial)[2] < misfit
         places, damping = np.where(better, trial, places), damping * np.where(better, 0.2, 10)
-    normal, _, misfit = linearised(places)
+    normal, _, misfit, pull = linearised(places)
     covariance = np.asarray(np.linalg.inv(normal), float)
+    covariance += shifted((covariance @ pull[..., None])[..., 0])
     return np.where(heard.sum(axis=0) > 1, places, np.nan), covariance, misfit

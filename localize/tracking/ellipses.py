@@ -11,6 +11,7 @@ from seaduct.scenarios.plane import azimuth_of, toward
 
 ELLIPSE = ("ellipse_major", "ellipse_minor", "ellipse_azimuth")
 _SIDES = 32
+_BEND = 0.2
 _REACH = -2 * math.log(1 - CONFIDENCE)  # χ² with two degrees of freedom
 
 
@@ -19,6 +20,15 @@ def covariances(system: System, east: Rows, north: Rows) -> Floats:
     both = system.covariance(east, north)
     entries = [system.covariance(east), both, both, system.covariance(north)]
     return np.stack(entries, axis=-1).reshape(-1, 2, 2)
+
+
+def shifted(shift: Floats) -> Floats:
+    """The covariance (row, 2, 2) of an error that moves each place by `shift` (row, 2), RMS.
+
+    A large one moves it along a curve, so the ellipse is given some width.
+    """
+    width = _BEND**2 * (shift**2).sum(axis=1)
+    return np.asarray(shift[:, :, None] * shift[:, None] + width[:, None, None] * np.eye(2))
 
 
 def ellipses(covariance: Floats) -> Floats:

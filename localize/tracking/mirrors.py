@@ -8,7 +8,7 @@ evidence of those fits makes a Markov chain along the legs. So the work is linea
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import product
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,6 +24,9 @@ TEMPER = 2.0  # log odds are divided by this, since no source moves just as the 
 _NEAR_LINE = 0.45  # the clearance under which a source may cross
 _BLIND = 0.3  # the clearance that errors alone can give a source on the line
 _DIP = 0.06
+_SURE = 3.0  # log odds
+_SAME = np.eye(2, dtype=bool)
+_TURNS = 0.3  # the chance of a turn between two legs, before any is seen
 
 
 @dataclass(frozen=True)
@@ -53,6 +56,17 @@ class Guide:
         starts[0] = False
         return np.cumsum(starts, dtype=np.intp)
 
+    def passages(self) -> Floats:
+        """When the source is at its nearest to the line, or unheard, as (junction of legs, 2)."""
+        spans = []
+        for at in np.flatnonzero(np.diff(self.legs())) + 1:
+            clear = np.flatnonzero(self.clearance > self.clearance[at] + _DIP)
+            before, after = np.split(clear, [clear.searchsorted(at)])
+            spans.append([before.max(initial=0), after.min(initial=len(self.seconds) - 1)])
+            if self.breaks[at]:
+                spans[-1] = [at - 1, at]
+        return self.seconds[np.array(spans, np.intp).reshape(-1, 2)]
+
     def solve(self, smoother: Solver, sides: Indices) -> Solver:
         """Find the best path near these sides, of which there is one for each time."""
         smoother.start(self.seconds, self.places[sides, np.arange(len(sides))], self.sd)
@@ -70,6 +84,17 @@ class Guide:
     def nearest(self, seconds: Floats) -> Indices:
         """The guide's nearest time to each of these."""
         return np.searchsorted((self.seconds[1:] + self.seconds[:-1]) / 2, seconds)
+
+
+def open_ends(clearance: Floats) -> NDArray[np.bool_]:
+    """Breaks for a path that starts or ends near the line, where a crossing makes no whole dip."""
+    breaks = np.zeros(len(clearance), bool)
+    for order, least in (slice(None), 1), (slice(None, None, -1), 0):
+        level = np.logical_and.accumulate(np.abs(clearance[order] - clearance[order][0]) < _DIP)
+        rises = level.all() or clearance[order][level.sum()] > clearance[order][0]
+        if clearance[order][0] < _BLIND and rises and len(clearance) > 3:
+            breaks[order][max(level.sum() // 2, least)] = True
+    return breaks
 
 
 def stretches(seconds: Floats, gap: float) -> list[Indices]:
@@ -103,6 +128,32 @@ def choose(
     `make(start, end)` gives a smoother of the data between two times. `lean` is the log of the
     prior odds that the path starts on side 1.
     """
+    return weigh(guide, make).likeliest(lean)
+
+
+class Links(NamedTuple):
+    """The log `weights` (link, side, side) of the sides of each of a guide's legs and the next.
+
+    `turned` is the chance that the source turned sharply in each of the guide's passages.
+    """
+
+    guide: Guide
+    weights: Floats
+    turned: Floats
+
+    def likeliest(self, lean: float) -> tuple[Indices, Floats]:
+        """What `choose` gives."""
+        (sides, probability), legs = _chain(self.weights, lean), self.guide.legs()
+        return sides[legs], probability[legs]
+
+    def crossed(self) -> NDArray[np.bool_]:
+        """Whether the source surely crossed in each passage."""
+        stay, cross = (np.logaddexp.reduce(self.weights[:, at], axis=1) for at in (_SAME, ~_SAME))
+        return np.asarray(cross - stay > _SURE)[: len(self.turned)]
+
+
+def weigh(guide: Guide, make: Callable[[float, float], Smoother], turns: bool = False) -> Links:
+    """Fit each pair of legs. With `turns`, fit it again with a sharp turn between the two."""
     legs = guide.legs()
     middles = []
     for members in np.split(np.arange(len(legs)), np.flatnonzero(np.diff(legs)) + 1):
@@ -110,15 +161,36 @@ def choose(
         middles.append(clear[len(clear) // 2])
     edges = np.r_[-np.inf, guide.seconds[middles[1:-1]], np.inf]
 
-    links = np.full((len(edges) - 1, 2, 2), -np.inf)
-    for link, table in enumerate(links):
+    passages = guide.passages() if turns else np.empty((0, 2))
+    links = np.full((2, len(edges) - 1, 2, 2), -np.inf)  # holding its course, and turning
+    for link, (holding, turning) in enumerate(links.swapaxes(0, 1)):
         ends = np.array([middles[link], middles[min(link + 1, len(middles) - 1)]])
         for pair in product((0, 1), repeat=2) if len(middles) > 1 else [(0, 0), (1, 1)]:
             smoother = make(edges[link], edges[link + 1])
             guide.fence(smoother, ends, np.array(pair))
-            table[pair] = guide.solve(smoother, np.where(legs <= link, *pair)).evidence()
-    sides, probability = _chain(links / TEMPER, lean)
-    return sides[legs], probability[legs]
+            sides = np.where(legs <= link, *pair)
+            holding[pair] = guide.solve(smoother, sides).evidence()
+            if passages.size:
+                smoother.allow_turns(passages[[link]])
+                turning[pair] = guide.solve(smoother, sides).evidence()
+    links /= TEMPER
+    return Links(guide, *_mixed(links)) if passages.size else Links(guide, links[0], np.empty(0))
+
+
+def _mixed(links: Floats) -> tuple[Floats, Floats]:
+    """The `weights` and `turned` of `Links`, from the weights if it holds on and if it turns.
+
+    How often it turns is learnt from all the links, so one that never does is believed more. One
+    that turns at all may as well turn back, though a crossing would need less of a turn.
+    """
+    gentler = links[1][:, ~_SAME].min(axis=1) - links[1][:, _SAME].max(axis=1)
+    links[1][:, _SAME] += gentler.clip(0)[:, None]
+    holding, turning = np.logaddexp.reduce(links.reshape(2, -1, 4), axis=2)
+    chance = _TURNS
+    for _ in range(10):
+        turned = np.exp(-np.logaddexp(0, holding - turning + np.log(1 / chance - 1)))
+        chance = (turned.sum() + 2 * _TURNS) / (turned.size + 2)
+    return np.logaddexp(links[0] + np.log(1 - chance), links[1] + np.log(chance)), turned
 
 
 def _chain(links: Floats, lean: float) -> tuple[Indices, Floats]:

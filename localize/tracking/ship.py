@@ -1,5 +1,6 @@
 """A ship's path through the ranges of two or more arrays, and its mirror image."""
 
+import copy
 import math
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -7,9 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from seaduct.acoustics.checks import Complexes, Floats
+from seaduct.localize.tracking.banded import Indices
 from seaduct.localize.tracking.circles import modelled
+from seaduct.localize.tracking.ellipses import covariances, shifted
 from seaduct.localize.tracking.flat import FlatRanges
-from seaduct.localize.tracking.mirrors import Guide, choose
+from seaduct.localize.tracking.mirrors import Guide, choose, weigh
 from seaduct.localize.tracking.ranges import Ranges
 from seaduct.localize.tracking.smoother import Misfits, Scales, Smoother, Wander
 
@@ -19,6 +22,8 @@ _NOMINAL = 0.01  # an error that isn't stated is a multiple of this
 _UNSEEN = 0.003  # the least slow error of ranges that state none
 _SHARES = 0.75, 0.7, 0.5  # of the slow error: wandering, fixed for an array, and common to all
 _BLUNDER = 0.03  # the common error at three deviations: that of a wrong water depth, say
+_UNHEARD = 0.1  # the error of a range that is to have no say
+_TURNED = 0.2  # the chance of a turn at which the path is let make one
 _AGROUND = 6.0  # χ² of a range that would have come through land
 
 
@@ -54,18 +59,17 @@ class Ship(Smoother):
             self.slow = max(usual * math.sqrt(scatter), _UNSEEN)
         wanders = [Wander(_SHARES[0] * self.slow, ERROR_TIME)] * len(arrays)
         groups = ranges.array[:, None]
-        super().__init__(seconds, groups, spacing, VELOCITY, wanders, len(arrays) + 1, scales)
+        super().__init__(seconds, groups, spacing, VELOCITY, wanders, len(arrays) + 2, scales)
+        self._bias = 0.0
 
     def misfits(self, values: Floats, shared: Floats) -> Misfits:
         ranges, places = self.ranges, values[:, 0] + 1j * values[:, 1]
         model, slope = modelled(self.arrays, ranges.array, ranges.power, places)
         own = np.eye(len(self.arrays))[ranges.array]
-        by_shared = self.slow * np.c_[_SHARES[1] * own, np.full(len(own), _SHARES[2])]
-        misfit = (
-            np.log(model / ranges.value) + (own * values[:, 2:]).sum(axis=1) + by_shared @ shared
-        )
-        misfit += _BLUNDER * (shared[-1] / 3) ** 5
-        by_shared[:, -1] += _BLUNDER * 5 / 3 * (shared[-1] / 3) ** 4
+        fixed, (common, by_common) = self.slow * _SHARES[1] * own, self._common(shared)
+        misfit = np.log(model / ranges.value) + (own * values[:, 2:]).sum(axis=1)
+        misfit += fixed @ shared[:-2] + common
+        by_shared = np.c_[fixed, np.tile(by_common, (len(own), 1))]
         by_curve = np.c_[slope.real / model, slope.imag / model, own]
         weight = 1 / self.stated[:, None]
         return Misfits(
@@ -86,6 +90,41 @@ class Ship(Smoother):
         """Where the ship is, or a derivative of that."""
         return np.asarray(self.at(seconds, order)[:, :2] @ [1, 1j])
 
+    def covariances(self, seconds: Floats, bias: float) -> Floats:
+        """Of east and north, with the effect of a further relative RMS error in all the ranges."""
+        self._bias = 1.0
+        basis, pull = self.curves.basis(seconds), self.posterior().response(-2)
+        self._bias = 0.0
+        east, north = (self.curves.rows(basis, pick[None]) for pick in np.eye(2))
+        moved = bias * self.curves.values(basis, pull)[:, :2]
+        return covariances(self.posterior(), east, north) + shifted(moved)
+
+    def unseen(self, bias: float, passages: Floats) -> float:
+        """The RMS of what the fit may have missed of an error `bias` that all the ranges share.
+
+        The path isn't fitted with that error, since a shorter or a rounder one would always win.
+        Only a third array or a crossing of the arrays' line shows it. So it is judged on a path
+        that is free to turn, without the ranges in `passages`, which may not be crossings.
+        """
+        free = copy.copy(self)
+        free.stated = self.stated.copy()
+        for start, end in passages:
+            free.stated[(self.seconds >= start) & (self.seconds <= end)] = _UNHEARD
+        free.allow_turns(passages)
+        free.loosen()
+        free.solve()
+        free._bias = bias
+        system = free.posterior()
+        changed = free._common(free.shared + system.step[self.curves.size :])[0]
+        changed -= self._common(self.shared)[0]
+        return math.hypot(bias * math.sqrt(system.spread[-2, -2]), changed)
+
+    def _common(self, shared: Floats) -> tuple[float, Floats]:
+        """The error common to all ranges, and its derivatives by the last two shared unknowns."""
+        slopes, tail = np.array([self._bias, self.slow * _SHARES[2]]), shared[-1] / 3
+        error = slopes @ shared[-2:] + _BLUNDER * tail**5
+        return float(error), slopes + np.array([0, _BLUNDER * 5 / 3 * tail**4])
+
     def errors(self) -> Floats:
         """The whole RMS error of each range, over its value."""
         array = self.ranges.array
@@ -93,11 +132,15 @@ class Ship(Smoother):
 
 
 class Paths(NamedTuple):
-    """The likelier path, its mirror image, and the first one's probability at the guide's times."""
+    """The likelier path, its mirror image, and the first one's probability at the guide's times.
+
+    `bias` is the RMS of a relative error that the ranges may share, and the paths don't allow for.
+    """
 
     best: Ship
     mirror: Ship
     probability: Floats
+    bias: float
 
 
 def follow(
@@ -107,10 +150,12 @@ def follow(
     spacing: float,
     guide: Guide,
     lean: float,
+    bias: float,
 ) -> Paths:
     """Choose the sides, learn the errors and the ship's agility on that path, and choose again.
 
-    `lean` is the log of the prior odds that the ship starts on side 1.
+    `lean` is the log of the prior odds that the ship starts on side 1. `bias` is the RMS of a
+    relative error that the ranges may share, beyond what they state.
     """
     scales = Scales(*np.ones((3, len(arrays))))
 
@@ -118,16 +163,23 @@ def follow(
         rows = (seconds >= start) & (seconds <= end)
         return Ship(arrays, ranges.take(rows), seconds[rows], spacing, scales)
 
-    ship = guide.solve(make(), choose(guide, make, lean)[0])
+    def fitted(sides: Indices, turns: Floats) -> Ship:
+        ship = guide.solve(make(), sides)
+        ship.allow_turns(turns)
+        return guide.solve(ship, sides) if turns.size else ship
+
+    passages = guide.passages()
+    ship = fitted(choose(guide, make, lean)[0], passages)
     for _ in range(4):
         ship.tune()
     scales = ship.scales
-    sides, probability = choose(guide, make, lean)
-    ships = [guide.solve(make(), chosen) for chosen in (sides, 1 - sides)]
+    links = weigh(guide, make, turns=True)
+    sides, probability = links.likeliest(lean)
+    ships = [fitted(chosen, passages[links.turned > _TURNED]) for chosen in (sides, 1 - sides)]
     for ship in ships:
         for locally in False, True, True, True, True:
             ship.tune(locally)
-    return Paths(ships[0], ships[1], probability)
+    return Paths(ships[0], ships[1], probability, ships[0].unseen(bias, passages[~links.crossed()]))
 
 
 def leaning(guide: Guide, near: complex) -> float:

@@ -25,6 +25,7 @@ from seaduct.localize.tracking.curves import Basis, Curves
 _ITERATIONS = 40
 _SETTLED = 0.1  # χ² that a further step would gain
 _MANOEUVRE = 45.0  # s each way over which a source's agility is judged
+_APPROACH = 300.0  # s each side of a turn, over which the source's speed is judged
 _LAGS = 10
 
 
@@ -89,6 +90,8 @@ class Smoother(ABC):
         self.state = np.zeros(curves.size + shared)
         self._basis = curves.basis(seconds)
         self._agility = np.full(len(curves.nodes), scales.agility)
+        self._turning = np.zeros(len(curves.nodes))
+        self._diffusion = 2 * velocity.sd**2 / velocity.time  # (m/s)² a second, at an agility of 1
         self.nodes = np.r_[curves.nodes, curves.start, curves.end]
 
         def process(order: int, curve: slice, sd: Floats, time: Floats) -> list[Rows]:
@@ -133,6 +136,26 @@ class Smoother(ABC):
         """At each of these times, keep place · normal above `least`, to within about 1."""
         self._fence = self.curves.basis(seconds), normals, least
 
+    def allow_turns(self, spans: Floats) -> None:
+        """Let the velocity change by about its own size in each of these spans (turn, 2) of time.
+
+        `tune` learns nothing of the source's usual agility from them.
+        """
+        step, self._turning = self.curves.spacing, self._turning.copy()
+        for start, end in spans:
+            inside = self._turning[
+                slice(*self.curves.nodes.searchsorted([start - step, end + step]))
+            ]
+            around = np.linspace(start - _APPROACH, end + _APPROACH, 16)
+            speed = np.median(np.linalg.norm(self.at(around, 1)[:, : self.axes], axis=1))
+            inside[:] = speed**2 / (self._diffusion * max(inside.size, 1) * step / 2)
+        self._weigh()
+
+    def loosen(self) -> None:
+        """Forget that the source has proved steadier than was assumed."""
+        self._agility = self._agility.clip(1)
+        self._weigh()
+
     def at(self, seconds: Floats, order: int = 0) -> Floats:
         """The curves (time, curve), or a derivative of them."""
         return self.curves.values(self.curves.basis(seconds, order), self.state)
@@ -152,7 +175,7 @@ class Smoother(ABC):
         wander = self.scales.wander**-0.5
         self._weighed = [
             self._speeds,
-            self._turns.scaled(np.repeat(self._agility**-0.5, self.axes)),
+            self._turns.scaled(np.repeat((self._agility + self._turning) ** -0.5, self.axes)),
             *(rows.scaled(np.resize(wander, len(rows.first))) for rows in self._wanders),
         ]
 
@@ -271,7 +294,7 @@ class Smoother(ABC):
         old = self.scales
         found, expected = np.hstack([sums(rows, len(old.wander)) for rows in priors[2:]]).sum(1)
         wander = ((old.wander * found + 2) / (expected + 2)).clip(1, 100)
-        found, expected = sums(priors[1], self.axes).sum(axis=2)
+        found, expected = sums(priors[1], self.axes).sum(axis=2) * (self._turning == 0)
         found *= self._agility
         if locally:
             usual = math.exp(np.average(np.log(self._agility), weights=expected + 1e-9))

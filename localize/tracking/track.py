@@ -12,7 +12,7 @@ from seaduct.acoustics.checks import Complexes, Floats, number
 from seaduct.generate.results import OK, report
 from seaduct.localize.columns import Columns, ColumnsLike
 from seaduct.localize.tracking import circles, ship
-from seaduct.localize.tracking.ellipses import ELLIPSE, covariances, ellipses, reach
+from seaduct.localize.tracking.ellipses import ELLIPSE, ellipses, reach
 from seaduct.localize.tracking.flat import FlatRanges
 from seaduct.localize.tracking.geojson import check_outputs, save
 from seaduct.localize.tracking.mirrors import DECIDED, Guide, stretches
@@ -31,6 +31,7 @@ if TYPE_CHECKING:
 METHODS = ("chart", "circles")
 MAX_ARRAYS = 16
 MAX_RANGES = 1_000_000
+USUAL_BIAS = 1.5  # per cent, which a tide or a chart gives if it is 0.75 m off in 100 m
 
 AMBIGUOUS = "ambiguous: see the mirror track"
 ALONE = "fewer than two arrays"
@@ -57,6 +58,7 @@ def track(
     method: str = "chart",
     smooth: bool = True,
     error: float | None = None,
+    bias: float | None = None,
     geojson: FilePath | None = None,
     overrides: Overrides = None,
 ) -> "pd.DataFrame":
@@ -68,7 +70,9 @@ def track(
 
     The method `chart` finds where the flat ranges fit, and `circles` takes `range` as it is.
     Without `smooth`, each time is solved alone. `error` is the ranges' RMS error in percent, in
-    place of their own intervals. The result is also written to `out` and `geojson`, if given.
+    place of their own intervals. The ellipses also allow for `bias`, an RMS error in percent that
+    is common to all ranges and that their intervals miss: 1.5 by default, or 0 if `error` is given.
+    The result is also written to `out` and `geojson`, if given.
     """
     import pandas as pd
 
@@ -85,8 +89,13 @@ def track(
     measured = read(tables, list(loaded.moorings), method == "chart")
     if error is not None:
         measured.error[:] = number("error", error, 0.02, 50, "percent") / 100
+    if bias is None:
+        bias = USUAL_BIAS if error is None else 0.0
+    bias = number("bias", bias, 0, 20, "percent")
 
-    columns = _track(loaded, measured, None if near is None else _position(near), smooth)
+    columns = _track(
+        loaded, measured, None if near is None else _position(near), smooth, bias / 100
+    )
     for key, values in columns.items():
         if values.dtype.kind == "f":
             columns[key] = values.round(_DIGITS.get(key.removeprefix("mirror_"), 1))
@@ -108,7 +117,7 @@ def _position(near: Sequence[float]) -> tuple[float, float]:
 
 
 def _track(
-    scenario: Scenario, ranges: Ranges, near: tuple[float, float] | None, smooth: bool
+    scenario: Scenario, ranges: Ranges, near: tuple[float, float] | None, smooth: bool, bias: float
 ) -> dict[str, NDArray[Any]]:
     """The columns of the result."""
     time, count = np.unique(ranges.time), len(ranges.time)
@@ -157,7 +166,7 @@ def _track(
             continue
         rows = rows[_coasting(guide, seconds[rows])]
         lean = 0.0 if start is None else float(np.clip(ship.leaning(guide, start), -most, most))
-        paths = ship.follow(arrays, ranges.take(rows), seconds[rows], spacing, guide, lean)
+        paths = ship.follow(arrays, ranges.take(rows), seconds[rows], spacing, guide, lean, bias)
         if start is not None:
             start, most = complex(paths.best.places(seconds[rows[-1:]])[0]), _STAYED
         first, last = np.searchsorted(wanted, seconds[rows[[0, -1]]])
@@ -172,16 +181,16 @@ def _coasting(guide: Guide, seconds: Floats) -> NDArray[np.bool_]:
     return np.asarray(np.abs(guide.seconds[guide.nearest(seconds)] - seconds) <= _COAST)
 
 
-def _fixes(path: ship.Ship, seconds: Floats, smooth: bool) -> tuple[Complexes, Floats, Floats]:
+def _fixes(
+    path: ship.Ship, seconds: Floats, smooth: bool, bias: float
+) -> tuple[Complexes, Floats, Floats]:
     """A path's places and ellipses, or those of the lone fixes on its side; and their statuses."""
     places, status = path.places(seconds), np.full(len(seconds), OK, object)
     if smooth:
-        basis = path.curves.basis(seconds)
-        east, north = (path.curves.rows(basis, pick[None]) for pick in np.eye(2))
-        return places, ellipses(covariances(path.posterior(), east, north)), status
+        return places, ellipses(path.covariances(seconds, bias)), status
     ranges = path.ranges._replace(error=path.errors())
     measured = circles.at_times(ranges, path.seconds, len(path.arrays), seconds)
-    places, covariance, misfit = circles.trilaterate(path.arrays, measured, places)
+    places, covariance, misfit = circles.trilaterate(path.arrays, measured, places, bias)
     heard = np.isfinite(measured[0]).sum(axis=0)
     status[misfit > np.where(heard > 2, 16.0 * (heard - 2), 1e-4)] = APART
     status[heard < 2] = ALONE
@@ -193,8 +202,8 @@ def _columns(
 ) -> dict[str, NDArray[Any]]:
     """The result at the times of one stretch."""
     best, probability = paths.best, paths.probability[guide.nearest(seconds)]
-    places, ellipse, status = _fixes(best, seconds, smooth)
-    images, other, other_status = _fixes(paths.mirror, seconds, smooth)
+    places, ellipse, status = _fixes(best, seconds, smooth, paths.bias)
+    images, other, other_status = _fixes(paths.mirror, seconds, smooth, paths.bias)
     rejected = best.outliers()
     if smooth:
         status[best.lost(seconds, _COAST)] = NO_FIT

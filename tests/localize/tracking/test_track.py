@@ -207,6 +207,46 @@ def test_a_common_bias_shows_at_the_baseline_and_doesnt_turn_the_ship_back(level
     assert misses(found, between).mean() < 30
 
 
+@pytest.mark.parametrize(("short", "onward"), [(0, 0.4 + 1j), (200, -1 + 1j), (350, 1 + 0.7j)])
+def test_a_ship_that_turns_back_at_the_baseline_doesnt_pass_for_one_that_crosses(
+    level, short, onward
+):
+    def back(seconds):
+        heading = np.where(seconds < 1200, 0.1 - 1j, onward / abs(onward))
+        return 300 + 1j * short + 3 * (seconds - 1200) * heading
+
+    found = track(level, heard(back, 0.003), near=near(back))
+    sure = found["status"] == "ok"
+    assert sure[:35].all() and misses(found, back)[sure].max() < 500
+    assert np.fmin(misses(found, back), misses(found, back, "mirror_")).mean() < 150
+
+
+def test_a_straight_crossing_is_sure_but_one_at_the_very_start_is_not_assumed_away(level):
+    assert set(track(level, heard(crossing), near=near(crossing))["status"]) == {"ok"}
+
+    def early(seconds):
+        return 1.5 * seconds - 1000 + 1j * (330 - 2.2 * seconds)
+
+    ranges = heard(early, 0.003)
+    found = track(level, ranges.assign(range=1.02 * ranges["range"]), near=PLANE.degrees(early(0)))
+    assert not (misses(found, early)[found["status"] == "ok"] > 1000).any()
+
+
+@pytest.mark.parametrize("smooth", [True, False])
+def test_ellipses_allow_for_a_bias_that_the_ranges_dont_state(level, smooth):
+    ranges = heard(passing, 0.002).eval("range = 1.02 * range")
+    ranges = ranges.assign(range_low=0.996 * ranges["range"], range_high=1.004 * ranges["range"])
+    for bias, share in (None, 1), (0, 0):
+        found = track(level, ranges, near=near(passing), smooth=smooth, bias=bias)
+        held = reach(found[list(ELLIPSE)].to_numpy().T, offsets(found, passing)) < 1
+        assert held.mean() == pytest.approx(share, abs=0.1)
+
+
+def test_a_third_array_shows_the_bias_and_keeps_the_ellipses_small(level):
+    two, three = (track(level, heard(passing, arrays=list(MOORINGS)[:n])) for n in (2, 3))
+    assert three["ellipse_major"].median() < 0.25 * two["ellipse_major"].median()
+
+
 @pytest.mark.parametrize("side", [1, -1])
 def test_after_a_long_gap_the_same_side_is_likelier_but_not_sure(level, side):
     def slow(seconds):
@@ -220,7 +260,7 @@ def test_after_a_long_gap_the_same_side_is_likelier_but_not_sure(level, side):
 
 def test_one_array_alone_for_long_gives_no_position(level):
     ranges = heard(passing).drop(index=range(100, 160))
-    found = track(level, ranges, near=near(passing))
+    found = track(level, ranges, near=near(passing), bias=0)
     assert found["status"].iloc[-1] == "fewer than two arrays" and np.isnan(found["latitude"][79])
     assert found["ellipse_major"][40] > 5 * found["ellipse_major"][10]
     assert (reach(found[list(ELLIPSE)].to_numpy().T, offsets(found, passing))[:45] < 1).all()
