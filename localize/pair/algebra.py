@@ -6,10 +6,10 @@ aᵀ A⁻¹ b = Σ ãₖ b̃ₖ / Dₖ. Stopping that sum early integrates out o
 """
 
 from seaduct.acoustics.checks import Floats
-from seaduct.acoustics.jit import kernel
+from seaduct.acoustics.jit import hot
 
 
-@kernel
+@hot
 def add_row(system: Floats, row: Floats, weight: float) -> None:
     """Add one measurement to normal equations. `row` is its derivatives, then its residual."""
     size = len(system)
@@ -19,7 +19,7 @@ def add_row(system: Floats, row: Floats, weight: float) -> None:
             system[i, j] += scaled * row[j]
 
 
-@kernel
+@hot
 def eliminate(system: Floats) -> None:
     """Gaussian elimination, with no pivoting since A is positive definite."""
     size, width = system.shape
@@ -31,7 +31,7 @@ def eliminate(system: Floats) -> None:
                 system[i, j] -= factor * system[k, j]
 
 
-@kernel
+@hot
 def product(system: Floats, a: int, b: int, count: int) -> float:
     """aᵀ A⁻¹ b over the first `count` unknowns, for the right-hand sides in columns `a` and `b`."""
     total = 0.0
@@ -40,7 +40,7 @@ def product(system: Floats, a: int, b: int, count: int) -> float:
     return total
 
 
-@kernel
+@hot
 def substitute(system: Floats, x: Floats, count: int) -> None:
     """Solve for the first `count` unknowns of the first right-hand side, given the rest of `x`."""
     size = len(system)

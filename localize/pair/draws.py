@@ -1,12 +1,16 @@
-"""Weighted draws of range, depth and bearing from one rung, under the scenario's exact prior."""
+"""Weighted draws of range, depth and bearing from rungs, under the scenario's exact prior.
+
+Draws are the columns of a table, and are made eight at a time. An angle α is held as
+t = tan((π/2 − α) / 2), so that cos α = 2t / (1 + t²) and no draw needs trigonometry.
+"""
 
 import math
 from typing import NamedTuple
 
-import numpy as np
-
 from seaduct.acoustics.checks import Floats
-from seaduct.acoustics.jit import inline, kernel
+from seaduct.acoustics.jit import hot, inline
+from seaduct.acoustics.lanemath import larger, peak, real_exp, travel
+from seaduct.acoustics.simd import WIDTH, Lanes, join, lane, load, root, size, spread, store, where
 from seaduct.localize.pair.laplace import (
     LAG,
     LAG_SD,
@@ -15,24 +19,31 @@ from seaduct.localize.pair.laplace import (
     MISFIT,
     MU,
     MU_SD,
+    RUNG_COLUMNS,
     XI,
 )
 
-RANGE, DEPTH, BEARING, LOG_WEIGHT, TOTAL_MISFIT = range(5)
-DRAW_COLUMNS = 5
+RANGE, DEPTH, BEARING = range(3)
+# A table's first rows are the rung of each draw. The draw follows, with its weight, the χ² of the
+# picks, and that of the heading's error and of any normal prior.
+DRAWN = RUNG_COLUMNS
+WEIGHT, TOTAL_MISFIT, STRAIN, TABLE_ROWS = range(DRAWN + 3, DRAWN + 7)
+# The rows of `points`: numbers spread evenly from 0 to 1, but for the last, which is a unit normal.
+ALONG, FOR_ELEVATION, FOR_BEARING, FOR_HEADING = range(4)
 _WINDOW = 4.0  # standard deviations each way
-_BINS = 1024
 
 
 class Prior(NamedTuple):
     """Range (m), depth (m) and bearing (rad, 0 to π), one to a row.
 
-    `limits` holds the least and the greatest value of each, and `log_density` equal cells between
-    them. `heading_error` is in radians.
+    `limits` holds the least and the greatest value of each, and `density` equal cells between
+    them. `strain` is each cell's χ² if the prior is a normal, and else 0.
+    `heading_error` is in radians.
     """
 
     limits: Floats
-    log_density: Floats
+    density: Floats
+    strain: Floats
     heading_error: float
 
 
@@ -46,130 +57,166 @@ class Baseline(NamedTuple):
 
 
 @inline
-def _log_prior(prior: Prior, quantity: int, value: float) -> float:
-    low, high, cells = prior.limits[quantity, 0], prior.limits[quantity, 1], prior.log_density
-    cell = int((value - low) / (high - low) * cells.shape[1])
-    return float(cells[quantity, min(max(cell, 0), cells.shape[1] - 1)])
+def _get(table: Floats, row: int, at: int) -> Lanes:
+    return load(table, row * table.shape[1] + at)
 
 
 @inline
-def _window(mean: float, sd: float, low: float, high: float) -> tuple[float, float]:
+def _put(table: Floats, row: int, at: int, value: Lanes) -> None:
+    store(table, row * table.shape[1] + at, value)
+
+
+@inline
+def _clip(value: Lanes, low: Lanes, high: Lanes) -> Lanes:
+    return where(value > high, high, larger(value, low))
+
+
+@inline
+def _window(mean: Lanes, variance: Lanes, low: Lanes, high: Lanes) -> tuple[Lanes, Lanes]:
     """The part of [low, high] that holds nearly all of a normal's mass there."""
-    half = math.sqrt((min(max(mean, low), high) - mean) ** 2 + (_WINDOW * sd) ** 2)
-    return max(mean - half, low), min(mean + half, high)
+    miss = _clip(mean, low, high) - mean
+    half = root(miss * miss + _WINDOW**2 * variance)
+    return _clip(mean - half, low, high), _clip(mean + half, low, high)
 
 
-@kernel
+@inline
+def _tangent(cosine: Lanes) -> Lanes:
+    return cosine / (1 + root(size(1 - cosine * cosine)))
+
+
+@inline
+def _angle(t: Lanes) -> Lanes:
+    """α, from the series for the arctangent of a quarter of π/2 − α."""
+    u, series = t / (1 + root(1 + t * t)), spread(0.0)
+    for power in range(15, 0, -2):
+        series = 1 / power - u * u * series
+    return math.pi / 2 - 4 * u * series
+
+
+@inline
+def _place(mean: Lanes, low: Lanes, high: Lanes, point: Lanes) -> tuple[Lanes, Lanes]:
+    """The t of an angle whose cosine is from `low` to `high`, and the radians that it stands for.
+
+    Even `point`s are crowded toward the cosine `mean`, about as a normal is within its window.
+    """
+    first, width = _tangent(low), larger(_tangent(high) - _tangent(low), 1e-30)
+    centre = _clip(_tangent(_clip(mean, low, high)) - first, 0.0, width)
+    offset = point * width - centre
+    share = offset / where(offset > 0.0, width - centre, centre + 1e-40)
+    bend = share * share * (share * share)
+    t = first + centre + offset * (0.4 + 0.6 * bend)
+    return t, 2 * width * (0.4 + 3 * bend) / (1 + t * t)
+
+
+@inline
+def _ellipse(prior: Prior, focus: float, xi: Lanes) -> tuple[Lanes, Lanes, Lanes, Lanes]:
+    """The half-axes of the ellipse ξ, and the μ at which it enters and leaves the prior."""
+    growth, limits = real_exp(xi), prior.limits
+    width, height = 0.5 * focus * (growth - 1 / growth), 0.5 * focus * (growth + 1 / growth)
+    near, far = limits[RANGE, 0] / width, limits[RANGE, 1] / width
+    low = larger(limits[DEPTH, 0] / height, root(larger(1 - far * far, 0.0)))
+    high = _clip(limits[DEPTH, 1] / height, 0.0, root(larger(1 - near * near, 0.0)))
+    return width, height, low, larger(high, low)
+
+
+@hot
 def mu_limits(prior: Prior, focus: float, xi: float) -> tuple[float, float]:
     """The values of μ at which the ellipse ξ enters and leaves the prior's ranges and depths."""
-    width, height, limits = focus * math.sinh(xi), focus * math.cosh(xi), prior.limits
-    low = max(limits[DEPTH, 0] / height, math.sqrt(max(1 - (limits[RANGE, 1] / width) ** 2, 0.0)))
-    high = min(limits[DEPTH, 1] / height, math.sqrt(max(1 - (limits[RANGE, 0] / width) ** 2, 0.0)))
-    return low, max(high, low)
+    _, _, low, high = _ellipse(prior, focus, spread(xi))
+    return lane(low, 0), lane(high, 0)
 
 
-@kernel
-def draw_bearing(
-    prior: Prior, base: Baseline, lag: float, lag_sd: float, point: Floats, out: Floats
-) -> None:
-    """Add a bearing to the range and depth in `out`, and add to its weight and its misfit.
+@hot
+def _draw_places(prior: Prior, focus: float, points: Floats, table: Floats) -> None:
+    """Draw a range and a depth from each rung, and move its lag to that place.
+
+    The angle is η = acos μ. The map is conformal, so dr dz = h² (sinh² ξ + sin² η) dξ dη.
+    """
+    for at in range(0, table.shape[1], WIDTH):
+        width, height, low, high = _ellipse(prior, focus, _get(table, XI, at))
+        mean, sd = _get(table, MU, at), _get(table, MU_SD, at)
+        low, high = _window(mean, sd * sd, low, high)
+        t, radians = _place(mean, low, high, _get(points, FOR_ELEVATION, at))
+        mu, sine = 2 * t / (1 + t * t), (1 - t * t) / (1 + t * t)
+        miss = (mu - mean) / sd
+        _put(table, DRAWN + RANGE, at, width * sine)
+        _put(table, DRAWN + DEPTH, at, height * mu)
+        _put(table, WEIGHT, at, radians * (width * width + focus**2 * sine * sine))
+        _put(table, TOTAL_MISFIT, at, _get(table, MISFIT, at) + miss * miss)
+        _put(table, LAG, at, _get(table, LAG, at) + _get(table, LAG_SLOPE, at) * (mu - mean))
+
+
+@hot
+def draw_bearings(prior: Prior, base: Baseline, points: Floats, table: Floats) -> None:
+    """Add a bearing to each range and depth, and add to its weight and its misfit.
 
     With the separation H, the rear range obeys (r₂² − r²) / 2 = H² / 2 + r H cos φ. The lag gives
-    the left side, and H is integrated out as a normal. `point[2]` places φ among the values that
-    fit, and `point[3]` is the heading's error in standard deviations.
+    the left side, and H is integrated out as a normal.
     """
-    r, z, h = out[RANGE], out[DEPTH], base.separation
-    rear = math.sqrt(r * r + (z - base.depth_1) ** 2) + lag
-    excess = 0.5 * (rear * abs(rear) - (z - base.depth_2) ** 2 - r * r - h * h)
-    rear = max(abs(rear), lag_sd)
-    noise, lever = (rear * lag_sd) ** 2 + 0.5 * base.separation_sd**4, max(r * h, 1e-9)
-
-    turn = prior.heading_error * point[3]
+    h, spare = base.separation, base.separation_sd**2
     first, last = prior.limits[BEARING, 0], prior.limits[BEARING, 1]
-    least = math.cos(min(max(last - turn, 1e-4), math.pi)) if last < math.pi else -1.0
-    most = math.cos(min(max(first - turn, 0.0), math.pi - 1e-4)) if first > 0 else 1.0
-    low = high = min(max(excess / lever, least), most)
-    for _ in range(2):  # the separation's error grows toward endfire
-        arm = max(abs(h + r * low), abs(h + r * high))
-        sd = math.sqrt(noise + (base.separation_sd * arm) ** 2)
-        low, high = _window(excess / lever, sd / lever, least, most)
-    start = math.acos(high)
-    width = math.acos(low) - start
-    bearing = start + width * point[2]
-    along = r * math.cos(bearing)
-    variance = noise + (base.separation_sd * (h + along)) ** 2
-    misfit = (excess - along * h) ** 2 / variance
+    for at in range(0, table.shape[1], WIDTH):
+        r, z = _get(table, DRAWN + RANGE, at), _get(table, DRAWN + DEPTH, at)
+        under_1, under_2, lag_sd = z - base.depth_1, z - base.depth_2, _get(table, LAG_SD, at)
+        rear = root(r * r + under_1 * under_1) + _get(table, LAG, at)
+        excess = 0.5 * (rear * size(rear) - under_2 * under_2 - r * r - h * h)
+        rear = larger(size(rear), lag_sd)
+        noise, scale = rear * rear * lag_sd * lag_sd + 0.5 * spare**2, 1 / larger(r * h, 1e-9)
 
-    bearing = math.pi - abs(math.pi - abs(bearing + turn))
-    out[BEARING] = min(max(bearing, first), last)
-    out[TOTAL_MISFIT] += misfit
-    out[LOG_WEIGHT] += _log_prior(prior, BEARING, bearing) - 0.5 * misfit
-    out[LOG_WEIGHT] += math.log(max(width, 1e-30) * rear / math.sqrt(variance))
+        swing = _get(points, FOR_HEADING, at) * (prior.heading_error > 0)
+        turn = prior.heading_error * swing
+        least, most = spread(-1.0), spread(1.0)
+        if last < math.pi:
+            least = travel(join(_clip(last - turn, 1e-4, math.pi), 0.0)).real
+        if first > 0:
+            most = travel(join(_clip(first - turn, 0.0, math.pi - 1e-4), 0.0)).real
+        low = high = _clip(excess * scale, least, most)
+        for _ in range(2):  # the separation's error grows toward endfire
+            arm = larger(size(h + r * low), size(h + r * high))
+            variance = (noise + spare * arm * arm) * scale * scale
+            low, high = _window(excess * scale, variance, least, most)
+        t, radians = _place(excess * scale, low, high, _get(points, FOR_BEARING, at))
+        along = r * 2 * t / (1 + t * t)
+        sharpness = 1 / root(noise + spare * (h + along) * (h + along))
+        miss = (excess - along * h) * sharpness
+
+        bearing = math.pi - size(math.pi - size(_angle(t) + turn))
+        _put(table, DRAWN + BEARING, at, _clip(bearing, first, last))
+        _put(table, TOTAL_MISFIT, at, _get(table, TOTAL_MISFIT, at) + miss * miss)
+        _put(table, STRAIN, at, swing * swing)
+        _put(table, WEIGHT, at, _get(table, WEIGHT, at) * radians * rear * sharpness)
 
 
-@kernel
-def draw(prior: Prior, base: Baseline, rung: Floats, point: Floats, out: Floats) -> None:
-    """Fill `out` with a draw whose mean weight, over uniform `point`s, is the density in ξ.
+@hot
+def weigh(prior: Prior, first: int, table: Floats) -> float:
+    """Apply the likelihood, and the priors from the quantity `first` on, to the weights.
 
-    `point[1]` places the angle η = acos μ. The map is conformal, so
-    dr dz = h² (sinh² ξ + sin² η) dξ dη.
+    Returns the log of the unit that they are then in.
     """
-    focus = base.depth_1
-    low, high = _window(rung[MU], rung[MU_SD], *mu_limits(prior, focus, rung[XI]))
-    start = math.acos(high)
-    width = math.acos(low) - start
-    mu = math.cos(start + width * point[1])
-    across, sine = math.sinh(rung[XI]), math.sqrt(1 - mu * mu)
-    out[RANGE], out[DEPTH] = focus * across * sine, focus * math.sqrt(1 + across**2) * mu
-    out[TOTAL_MISFIT] = rung[MISFIT] + ((mu - rung[MU]) / rung[MU_SD]) ** 2
-    out[LOG_WEIGHT] = (
-        rung[LOG_SCALE]
-        - 0.5 * out[TOTAL_MISFIT]
-        + _log_prior(prior, RANGE, out[RANGE])
-        + _log_prior(prior, DEPTH, out[DEPTH])
-        + math.log(max(width, 1e-30) * (across**2 + sine**2))
-    )
-    lag = rung[LAG] + rung[LAG_SLOPE] * (mu - rung[MU])
-    draw_bearing(prior, base, lag, rung[LAG_SD], point, out)
+    cells = prior.density.shape[1]
+    for quantity in range(first, 3):
+        low, high = prior.limits[quantity, 0], prior.limits[quantity, 1]
+        for at in range(table.shape[1]):
+            cell = int((table[DRAWN + quantity, at] - low) * (cells / (high - low)))
+            cell = min(max(cell, 0), cells - 1)
+            table[WEIGHT, at] *= prior.density[quantity, cell]
+            table[STRAIN, at] += prior.strain[quantity, cell]
+    tops = spread(-math.inf)
+    for at in range(0, table.shape[1], WIDTH):
+        tops = larger(_get(table, LOG_SCALE, at) - 0.5 * _get(table, TOTAL_MISFIT, at), tops)
+    top = peak(tops)
+    for at in range(0, table.shape[1], WIDTH):
+        exponent = _get(table, LOG_SCALE, at) - 0.5 * _get(table, TOTAL_MISFIT, at) - top
+        _put(table, WEIGHT, at, larger(_get(table, WEIGHT, at) * real_exp(exponent), 0.0))
+    return top
 
 
-@kernel
-def summarise(prior: Prior, draws: Floats, quantiles: Floats) -> float:
-    """Fill (quantity, level) at equal steps of probability from 0 to 1. Returns the least misfit.
+@hot
+def draw(prior: Prior, base: Baseline, points: Floats, table: Floats) -> float:
+    """Make a draw from each rung of `table`, whose mean weight is the density in ξ.
 
-    An extreme that comes close to a limit of the prior is put on it, so that an interval can reach
-    the seabed or endfire.
+    Returns the log of the weights' unit.
     """
-    top, misfit = -math.inf, math.inf
-    for row in draws:
-        top, misfit = max(top, row[LOG_WEIGHT]), min(misfit, row[TOTAL_MISFIT])
-    if not top > -math.inf:
-        return math.inf
-    weights, total = np.zeros(len(draws)), 0.0
-    for i in range(len(draws)):
-        if draws[i, LOG_WEIGHT] > top - 12:
-            weights[i] = math.exp(draws[i, LOG_WEIGHT] - top)
-            total += weights[i]
-
-    levels = quantiles.shape[1] - 1
-    for quantity in range(3):
-        low, high = math.inf, -math.inf
-        for i in range(len(draws)):
-            if weights[i]:
-                low, high = min(low, draws[i, quantity]), max(high, draws[i, quantity])
-        step, masses = max(high - low, 1e-12) / _BINS, np.zeros(_BINS)
-        for i in range(len(draws)):
-            if weights[i]:
-                masses[min(int((draws[i, quantity] - low) / step), _BINS - 1)] += weights[i]
-        cell, below = 0, 0.0
-        for level in range(1, levels):
-            wanted = total * level / levels
-            while below + masses[cell] < wanted:
-                below += masses[cell]
-                cell += 1
-            quantiles[quantity, level] = low + step * (cell + (wanted - below) / masses[cell])
-        least, most = prior.limits[quantity, 0], prior.limits[quantity, 1]
-        near = 0.02 * (high - low)
-        quantiles[quantity, 0] = least if low - least < near else low
-        quantiles[quantity, levels] = most if most - high < near else high
-    return misfit
+    _draw_places(prior, base.depth_1, points, table)
+    draw_bearings(prior, base, points, table)
+    return weigh(prior, RANGE, table)

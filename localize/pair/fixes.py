@@ -21,6 +21,7 @@ BAD_DELAY = "impossible delay"
 MILLISECONDS = "impossible delay: in milliseconds?"
 NO_ECHO = "bearing only: no surface echo"
 ONE_ECHO = "bearing only: one surface echo"
+BEARING_ONLY = NO_ECHO, ONE_ECHO
 SHADOW = "shadow zone"
 NO_FIT = "no source in the scenario fits"
 NO_CONVERGENCE = "no convergence"
@@ -63,3 +64,9 @@ def interval(estimate: Floats, sd: Floats, high: Floats | float = np.inf) -> Flo
     """A normal's mean and 95% interval along a new last axis, kept from 0 to `high`."""
     ends = [np.clip(estimate + side * Z_95 * sd, 0, high) for side in (0, -1, 1)]
     return np.stack(ends, axis=-1)
+
+
+def holding(values: Floats, others: Floats) -> Floats:
+    """Estimates and intervals along the last axis, stretched to hold the intervals of `others`."""
+    low, high = np.fmin(values, others)[..., 1], np.fmax(values, others)[..., 2]
+    return np.stack([values[..., 0], low, high], axis=-1)

@@ -13,13 +13,14 @@ from seaduct.acoustics.checks import Floats
 from seaduct.acoustics.jit import inline, kernel
 from seaduct.acoustics.rays.earliest import pulse_times
 from seaduct.generate.results import OK
-from seaduct.localize.pair import fixes
+from seaduct.localize.pair import fixes, posterior
 from seaduct.localize.pair.algebra import add_row, eliminate, product, substitute
 from seaduct.localize.pair.fixes import Fixes, interval
 from seaduct.localize.pair.likelihood import (
     DEPTH_1,
     DEPTH_2,
     ECHO_SCATTER,
+    ECHOES,
     ERROR_1R1,
     ERROR_21,
     ERROR_DEPTH,
@@ -195,7 +196,7 @@ def _each(model: Model, picks: Picks) -> tuple[Floats, Floats, Fixes]:
     """Estimates and deviations (ping, 5): range, depth, bearing, rear range, plane-wave bearing."""
     result, pings = Fixes.empty(picks.status.copy()), picks.pings
     usable = result.status == OK
-    echoes = np.isfinite(pings[:, [TAU_1R1, TAU_2R2]]).sum(axis=1)
+    echoes = np.isfinite(pings[:, ECHOES]).sum(axis=1)
     result.status[usable & (echoes == 0)] = fixes.NO_ECHO
     result.status[usable & (echoes == 1)] = fixes.ONE_ECHO
     rows = np.flatnonzero(usable & (echoes == 2))
@@ -238,10 +239,15 @@ def solve(
         mean, sd = totals[1] / count, np.sqrt(totals[2]) / count
         result.extra["pings_used"] = totals[0, :, 0].astype(np.int64)
 
-    no_ranges = np.isin(result.status, [fixes.NO_ECHO, fixes.ONE_ECHO])
+    no_ranges = np.isin(result.status, fixes.BEARING_ONLY)
     mean[no_ranges, 2], sd[no_ranges, 2] = mean[no_ranges, 4], sd[no_ranges, 4]
     values = interval(mean, sd, np.array([np.inf, np.inf, 180, np.inf, 180]))
     result.values = values[:, :3]
+    if no_ranges.any():  # the formula ignores elevation, which the posterior's interval allows for
+        rows = np.flatnonzero(no_ranges)
+        groups = stations and [stations[row] for row in rows]
+        wider = posterior.solve(model, picks if groups else picks.take(rows), groups).values[:, 2]
+        result.values[rows, 2] = fixes.holding(result.values[rows, 2], wider)
     for at, name in (3, "rear_range"), (4, "simple_bearing"):
         for end, suffix in enumerate(("", "_low", "_high")):
             result.extra[name + suffix] = values[:, at, end]

@@ -8,7 +8,7 @@ import math
 import numpy as np
 
 from seaduct.acoustics.checks import Floats
-from seaduct.acoustics.jit import kernel
+from seaduct.acoustics.jit import hot, kernel
 from seaduct.localize.pair.algebra import eliminate, product, substitute
 from seaduct.localize.pair.likelihood import DEPTH_1, Group, Sea, Work, linearise
 
@@ -19,12 +19,13 @@ RUNG_COLUMNS = 8
 
 _TRIALS = 16
 _SEARCHES = 14
+_HOPELESS = 40.0  # the χ² of one ping beyond which a rough fit will do
 _THETA = 2  # among the unknowns: the profile's first mode, which speeds up the surface
 _COLDEST = -4.0  # standard deviations of it
 _HOLD = 1e8  # a precision that keeps it still
 
 
-@kernel
+@hot
 def _move(work: Work, start: Floats, step: Floats, state: Floats) -> float:
     """Set `state` to `start` plus the step. Returns the largest change of a lag."""
     size, largest = len(step), 0.0
@@ -39,7 +40,7 @@ def _move(work: Work, start: Floats, step: Floats, state: Floats) -> float:
     return largest
 
 
-@kernel
+@hot
 def _record(work: Work, state: Floats, misfit: float, log_scale: float, rung: Floats) -> float:
     """Fill `rung` from the normal equations. Returns the χ² that a step at this μ would gain."""
     system, size = work.system, len(work.system)
@@ -61,7 +62,7 @@ def _record(work: Work, state: Floats, misfit: float, log_scale: float, rung: Fl
     return gain
 
 
-@kernel
+@hot
 def _descend(
     sea: Sea,
     group: Group,
@@ -70,10 +71,11 @@ def _descend(
     state: Floats,
     work: Work,
     rung: Floats,
+    spare: Floats,
 ) -> bool:
     """Take Gauss–Newton steps, halving those that end in shadow or do worse. True if they settle.
 
-    `hold` is added to the precision of θ.
+    `hold` is added to the precision of θ. `spare` is room for two states.
     """
     system, xi = work.system, rung[XI]
     size = len(system)
@@ -81,7 +83,7 @@ def _descend(
     low, high = limits
     guess = state[last] = min(max(state[last], low), high)
     tolerance = 0.1 + 0.003 * group.pings[0, DEPTH_1] * math.cosh(xi)
-    start, step = np.zeros(len(state)), np.zeros(size)
+    start, step = spare[0], spare[1, :size]
     best, stride, gain, searches = math.inf, 0.0, 0.0, _SEARCHES if hold else 0
     rung[MISFIT] = allowed = math.inf
 
@@ -96,6 +98,8 @@ def _descend(
                 start[k] = state[k]
             stride, allowed = math.sqrt(gain + (step[last] / rung[MU_SD]) ** 2), best + 0.5
             largest = _move(work, start, step, state)
+            if len(group.pings) == 1 and stride**2 < rung[MISFIT] - _HOPELESS:
+                return True
             if stride**2 < 1 + 0.02 * max(misfit - 60 - 2 * len(group.pings), 0.0):
                 if largest < tolerance:
                     return True
@@ -133,15 +137,17 @@ def fit_rung(
     A slower surface pushes the shadow back. So where a shadow stops the fit, it is tried again
     with θ held at the least cooling that lets it settle, and weighted by the prior's tail there.
     """
-    trial, other = np.zeros(len(state)), np.zeros(RUNG_COLUMNS)
+    spare = np.zeros((3, len(state)))
+    trial = spare[2]
     for k in range(len(state)):
         trial[k] = state[k]
-    if _descend(sea, group, limits, 0.0, state, work, rung) or sea.columns[0, 2] <= 0:
+    if _descend(sea, group, limits, 0.0, state, work, rung, spare) or sea.columns[0, 2] <= 0:
         return
+    other = np.zeros(RUNG_COLUMNS)
     other[XI], theta, step = rung[XI], _COLDEST, -0.5 * _COLDEST
     for _ in range(5):
         trial[_THETA] = theta
-        settled = _descend(sea, group, limits, _HOLD, trial, work, other)
+        settled = _descend(sea, group, limits, _HOLD, trial, work, other, spare)
         if not settled and theta == _COLDEST:
             return
         if settled and other[MISFIT] < rung[MISFIT]:

@@ -21,7 +21,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seaduct.acoustics.checks import Floats
-from seaduct.acoustics.jit import inline, kernel
+from seaduct.acoustics.jit import hot, inline, kernel
 from seaduct.acoustics.rays.earliest import pulse_times
 from seaduct.localize.pair.algebra import add_row
 
@@ -31,6 +31,7 @@ ERROR_1R1, ERROR_21, ERROR_2R2, ERROR_DEPTH = range(5, 9)
 # Then the correlation of each echo's error with that of τ₂₁, and the least that waves add to it.
 CORRELATION_1, CORRELATION_2, ECHO_SCATTER = range(9, 12)
 PING_COLUMNS = 12
+ECHOES = [TAU_1R1, TAU_2R2]
 
 # Columns of the arrivals: a time, and its derivatives. The profile's modes follow.
 TIME, BY_SQUARE, BY_SOURCE, BY_DEPTH, BY_MODE = range(5)
@@ -106,7 +107,7 @@ def surface_variance(roughness: float, slowness: float, speed: float, seen: floa
     return max(4 * roughness**2 * (1 / speed**2 - slowness**2), seen**2)
 
 
-@kernel
+@hot
 def arrive(sea: Sea, x: Floats, source: float, depth: float, square: float, out: Floats) -> None:
     """The direct and the surface arrival at the squared range `square`, in two rows of `out`.
 
@@ -129,7 +130,7 @@ def arrive(sea: Sea, x: Floats, source: float, depth: float, square: float, out:
                 out[path, TIME] += x[2 + mode] * out[path, BY_MODE + mode]
 
 
-@kernel
+@hot
 def _trace(
     sea: Sea, group: Group, ping: int, xi: float, x: Floats, lag: float, work: Work
 ) -> tuple[float, float, float, float]:
@@ -192,7 +193,7 @@ def _trace(
     )
 
 
-@kernel
+@hot
 def linearise(
     sea: Sea, group: Group, xi: float, x: Floats, lags: Floats, work: Work
 ) -> tuple[float, float]:

@@ -12,6 +12,7 @@ from seaduct.acoustics.rays.column import ray_profile, water_column
 from seaduct.localize.pair.draws import RANGE, Prior
 from seaduct.localize.pair.likelihood import CORRELATION_1, PING_COLUMNS, Sea
 from seaduct.scenarios import Distribution, Scenario
+from seaduct.scenarios.distributions import Normal
 from seaduct.scenarios.extremes import bottom_extremes
 from seaduct.scenarios.pair import folded, roughness
 from seaduct.scenarios.readers.thinning import thin
@@ -140,14 +141,16 @@ class Model:
     @cached_property
     def prior(self) -> Prior:
         """The source's prior for the posterior's kernels."""
+        numbers = self.source.range, self.source.depth, self.scenario.numbers["source.bearing"]
         cells = [
-            _cells(self.source.range, 0, math.inf),
-            _cells(self.source.depth, 0, self.deepest),
-            _bearing_cells(self.scenario.numbers["source.bearing"]),
+            _cells(numbers[0], 0, math.inf),
+            _cells(numbers[1], 0, self.deepest),
+            _bearing_cells(numbers[2]),
         ]
         limits, masses = (np.array([cell[part] for cell in cells]) for part in range(2))
-        log_density = np.log(np.maximum(masses, 1e-300))
-        return Prior(limits, log_density, math.radians(self.heading_error))
+        density = (masses / masses.max(axis=1, keepdims=True)).clip(1e-30)
+        strain = -2 * np.log(density) * [[isinstance(number, Normal)] for number in numbers]
+        return Prior(limits, density, strain, math.radians(self.heading_error))
 
     @cached_property
     def prior_from_zero(self) -> Prior | None:
@@ -155,23 +158,22 @@ class Model:
 
         A limit that near only stands in for zero, at which a log-uniform range can't start.
         """
-        limits, log_density = self.prior.limits.copy(), self.prior.log_density.copy()
+        limits, density, strain = (part.copy() for part in self.prior[:3])
         low, high = limits[RANGE]
         if not 0 < low <= self._length.support[1] < high:
             return None
         centres = (np.arange(_CELLS) + 0.5) / _CELLS
-        log_density[RANGE] = np.interp(
-            high * centres, low + (high - low) * centres, log_density[RANGE]
-        )
+        for cells in density[RANGE], strain[RANGE]:
+            cells[:] = np.interp(high * centres, low + (high - low) * centres, cells)
         limits[RANGE, 0] = 0
-        return self.prior._replace(limits=limits, log_density=log_density)
+        return self.prior._replace(limits=limits, density=density, strain=strain)
 
     @cached_property
     def anywhere(self) -> Prior:
         """A flat prior over all depths and bearings, out to well past the scenario's ranges."""
         reach = 4 * max(self.prior.limits[RANGE, 1], self.deepest)
         limits = np.array([[0, reach], [0, self.deepest], [0, math.pi]])
-        return self.prior._replace(limits=limits, log_density=np.zeros((3, _CELLS)))
+        return Prior(limits, np.ones((3, 1)), np.zeros((3, 1)), self.prior.heading_error)
 
     def _water(self) -> tuple[SoundSpeed, list[tuple[Floats, Floats]]]:
         """The mean profile, and shapes (depths, m/s) whose weights are independent unit normals.

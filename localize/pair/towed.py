@@ -13,12 +13,12 @@ from seaduct.generate.results import OK
 from seaduct.localize.columns import Columns
 from seaduct.localize.pair import fixes
 from seaduct.localize.pair.dive import Array, Heard
+from seaduct.localize.pair.fits import ONE_ECHO_SPAN
 from seaduct.localize.pair.fixes import Fixes
 from seaduct.localize.pair.following import FEWEST, follow
-from seaduct.localize.pair.likelihood import DEPTH_1, DEPTH_2, TAU_1R1, TAU_2R2
+from seaduct.localize.pair.likelihood import DEPTH_1, DEPTH_2, ECHOES
 from seaduct.localize.pair.model import Model
 from seaduct.localize.pair.picks import Picks, Station
-from seaduct.localize.pair.posterior import ONE_ECHO_SPAN
 from seaduct.localize.tracking.banded import Indices
 from seaduct.localize.tracking.ellipses import ELLIPSE
 from seaduct.localize.tracking.mirrors import running_median, stretches, thinned
@@ -165,7 +165,7 @@ def followed(
         path = follow(model, heard, single.values[rows, :, 0], "click" not in kinds[rows])
 
         # A ping without both echoes gets a range only where the rest of the path fixes one.
-        echoes = np.isfinite(heard.pings[:, [TAU_1R1, TAU_2R2]]).sum(axis=1)
+        echoes = np.isfinite(heard.pings[:, ECHOES]).sum(axis=1)
         _, low, high = path.values[:, 0].T
         ranged = (echoes == 2) | (high < ONE_ECHO_SPAN * low)
         status = np.where(ranged, OK, np.where(echoes, fixes.ONE_ECHO, fixes.NO_ECHO))

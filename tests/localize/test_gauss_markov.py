@@ -48,7 +48,15 @@ def test_without_echoes_the_bearing_is_the_plane_wave_formula(sea, exact):
     )
     fix = locate(sea(), table, method="gauss-markov").iloc[0]
     error = np.degrees(1500 * 1e-4 / (100 * np.sin(np.pi / 3)))
-    assert (fix["bearing"], fix["bearing_high"]) == pytest.approx((60, 60 + 1.96 * error), abs=0.01)
+    assert fix["bearing"] == fix["simple_bearing"] == pytest.approx(60, abs=0.01)
+    assert fix["simple_bearing_high"] == pytest.approx(60 + 1.96 * error, abs=0.01)
+
+
+def test_without_echoes_the_interval_allows_for_a_deep_source(sea, exact):
+    table = exact(sea(), [900, 600, 2000], [1100, 1000, 1400], [20, 150, 30])
+    fixes = locate(sea(), table.assign(tau_1r1=np.nan, tau_2r2=np.nan), method="gauss-markov")
+    assert (abs(fixes["simple_bearing"] - [20, 150, 30]) > 3).all()
+    assert ((fixes["bearing_low"] < [20, 150, 30]) & (fixes["bearing_high"] > [20, 150, 30])).all()
 
 
 def test_delays_with_no_solution_do_not_converge(sea, exact):

@@ -188,6 +188,23 @@ def test_intervals_hold_in_the_presets(preset):
         assert 0.93 <= held.mean() <= 0.985
 
 
+@pytest.mark.parametrize(
+    "place",
+    [
+        {"source.depth": 1500, "source.range": {"uniform": [200, 3000]}},
+        {"source.depth": 700, "source.range": 100, "source.bearing": 180},
+        {"source.bearing": 0},
+    ],
+    ids=["on the seabed", "under the rear hydrophone", "dead ahead"],
+)
+def test_intervals_hold_a_source_on_a_limit(sea, place):
+    table = pd.DataFrame(simulate_pair(sea(place), 8, 0, 600))
+    fixes = locate(sea(), table)
+    for name in "range", "depth", "bearing":
+        held = table[f"true_{name}"].between(fixes[f"{name}_low"], fixes[f"{name}_high"])
+        assert held.mean() >= 0.91
+
+
 def test_reference_pings(shared):
     folder = shared / "reference" / "pair"
     truth, fixes = (
