@@ -53,10 +53,10 @@ def test_without_echoes_the_bearing_is_the_plane_wave_formula(sea, exact):
 
 
 def test_without_echoes_the_interval_allows_for_a_deep_source(sea, exact):
-    table = exact(sea(), [900, 600, 2000], [1100, 1000, 1400], [20, 150, 30])
+    table = exact(sea(), [900, 600, 2000], [1100, 1000, 1400], [20, 60, 30])
     fixes = locate(sea(), table.assign(tau_1r1=np.nan, tau_2r2=np.nan), method="gauss-markov")
-    assert (abs(fixes["simple_bearing"] - [20, 150, 30]) > 3).all()
-    assert ((fixes["bearing_low"] < [20, 150, 30]) & (fixes["bearing_high"] > [20, 150, 30])).all()
+    assert (abs(fixes["simple_bearing"] - [20, 60, 30]) > 3).all()
+    assert ((fixes["bearing_low"] < [20, 60, 30]) & (fixes["bearing_high"] > [20, 60, 30])).all()
 
 
 def test_delays_with_no_solution_do_not_converge(sea, exact):
