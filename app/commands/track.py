@@ -25,7 +25,7 @@ def mapper(
 
     from seaduct.app.figures.style import check_figure_path
     from seaduct.app.figures.tracks import plot_track
-    from seaduct.localize.tracking.geojson import check_outputs
+    from seaduct.scenarios.readers import check_outputs
 
     check_outputs([check_figure_path(out), *outputs], inputs)
 

@@ -7,17 +7,14 @@ expansion holds through many radians.
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from seaduct.acoustics.checks import Complexes, Floats
+from seaduct.acoustics.checks import Complexes, Floats, Indices, Singles
 from seaduct.acoustics.jit import kernel
 from seaduct.acoustics.simd import WIDTH, load, spread, stash, store, where
 from seaduct.acoustics.waveguide.column import END_SPEED, SPEED, TOP
 from seaduct.localize.matched.modes import Roots, follow, solve
-from seaduct.localize.matched.site import Indices, Site, bottom_of
+from seaduct.localize.matched.site import Site, bottom_of
 from seaduct.localize.matched.unknowns import DEPTH, OCEAN, OFFSET, RANGE, TILT
-
-Packed = NDArray[np.float32]  # lanes of eight modes, laid out for `fetch`
 
 _NUDGE = 2e-3  # of a prior's spread
 _STEP = 100.0  # m/s: over ω, the step in depth behind ψ′, which is a fifteenth of a radian
@@ -26,6 +23,7 @@ _STEP = 100.0  # m/s: over ω, the step in depth behind ψ′, which is a fiftee
 class Expansion(NamedTuple):
     """Stop 0 is the source's depth, and the others are the elements'.
 
+    Both `shapes` and `rates` are in lanes, laid out for `fetch`.
     `shapes` is (frequency, eight modes, stop, ψ or ψ′). `rates` is (key, frequency, eight modes,
     row), where the rows are the derivatives of k, of the source's ψ′, and of ψ at each stop.
     """
@@ -38,14 +36,14 @@ class Expansion(NamedTuple):
     roots: Roots
     k: Complexes  # (frequency, mode)
     shape: Complexes  # ψ as (frequency, stop, mode)
-    shapes: Packed
+    shapes: Singles
     k_rate: Complexes  # (frequency, key, mode)
-    rates: Packed
+    rates: Singles
 
 
 @kernel
 def _pack(
-    shape: Complexes, local: Floats, k: Complexes, step: float, signs: Complexes, out: Packed
+    shape: Complexes, local: Floats, k: Complexes, step: float, signs: Complexes, out: Singles
 ) -> None:
     """Fill `out` from ψ at the stops and then `step` below the first few, as many as there are.
 
@@ -71,7 +69,9 @@ def _pack(
                     stash(out, slot + 1, (below - here * cosine) * (1 / step))
 
 
-def _packed(shape: Complexes, local: Floats, k: Complexes, step: float, signs: Complexes) -> Packed:
+def _packed(
+    shape: Complexes, local: Floats, k: Complexes, step: float, signs: Complexes
+) -> Singles:
     out = np.zeros((len(k), k.shape[1] // WIDTH, local.shape[1], 2, 2, WIDTH), np.float32)
     _pack(shape, local, k, step, signs, out)
     return out

@@ -10,15 +10,14 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from seaduct.acoustics import InputError
-from seaduct.acoustics.checks import Complexes, Floats
+from seaduct.acoustics.checks import Complexes, Floats, Indices, Mask
 from seaduct.acoustics.jit import kernel
 from seaduct.localize.matched.expansion import Expansion, expand, recentre
 from seaduct.localize.matched.processors import Heard
 from seaduct.localize.matched.replica import Replica, replica
-from seaduct.localize.matched.site import Indices, Site
+from seaduct.localize.matched.site import Site
 from seaduct.localize.matched.unknowns import LIMIT, OCEAN, OFFSET, TILT
 
 FLOOR = 2e-4  # of 1 − q: about what a replica leaves out of the field
@@ -59,7 +58,7 @@ def _compare(
     rates: Complexes,
     vectors: Complexes,
     band: Indices,
-    live: NDArray[np.bool_],
+    live: Mask,
     stretch: Floats,
 ) -> tuple[Floats, Floats]:
     """q at each frequency, and the misfit's gradient. `stretch` is each unknown's derivative by z.

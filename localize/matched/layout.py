@@ -6,8 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from seaduct.acoustics import InputError
-from seaduct.acoustics.checks import Floats
-from seaduct.localize.matched.site import Indices
+from seaduct.acoustics.checks import Floats, Indices
 from seaduct.scenarios import Scenario
 
 log = logging.getLogger(__name__)

@@ -7,14 +7,13 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from seaduct.acoustics.checks import Indices, Mask
 from seaduct.generate import ArraySamples, Batch, Block, map_blocks, open_samples
 from seaduct.generate.folder import Location
 from seaduct.generate.progress import reporting
-from seaduct.generate.results import OK
+from seaduct.generate.results import report
 from seaduct.localize.matched.matcher import Matcher, effort_for
-from seaduct.localize.matched.site import Indices
 from seaduct.scenarios import Overrides, Scenario, ScenarioLike
 from seaduct.scenarios.readers import check_output, write_table
 from seaduct.scenarios.readers.text import FilePath
@@ -107,7 +106,7 @@ def moorings_of(scenario: Scenario, samples: ArraySamples, array: str | None) ->
     return None
 
 
-def unusable(batch: Batch) -> NDArray[np.bool_]:
+def unusable(batch: Batch) -> Mask:
     """Dead elements, and clipped ones where three quarters of the array can do without them."""
     both = batch.dead | batch.clipped
     return np.where(both.mean(axis=1, keepdims=True) <= 0.25, both, batch.dead)
@@ -137,8 +136,4 @@ def _report(columns: Block) -> None:
         if count > status.size / 5:
             where = f" in {count:,} of the samples" if status.size > 1 else ""
             log.info(f"Left out the element at {depth} m{where}: it is dead, clipped or faulty.")
-    counts = Counter(status.tolist())
-    matched = counts.pop(OK, 0)
-    causes = "".join(f"; {count:,} {cause}" for cause, count in counts.most_common())
-    level = logging.INFO if 2 * matched >= status.size else logging.WARNING
-    log.log(level, f"Matched {matched:,} of {status.size:,}{causes}.")
+    report("Matched", status)

@@ -16,7 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seaduct.acoustics import InputError
-from seaduct.acoustics.checks import Complexes, Floats, number
+from seaduct.acoustics.checks import Complexes, Floats, Mask, number
 from seaduct.scenarios.fields import hint
 
 METHODS = "bartlett", "mvdr"
@@ -31,7 +31,7 @@ _TONE, _NEIGHBOURS = 4.0, 11  # times the median power of so many bins around it
 class Heard(NamedTuple):
     """One sample. Elements that aren't `live` are zero."""
 
-    live: NDArray[np.bool_]
+    live: Mask
     vectors: Complexes  # √gₖ uₖ for the search, with g₁ = 1, as (frequency, k, element)
     power: Floats  # λₖ / tr C, as (frequency, k)
     axes: Complexes  # every uₖ, as (frequency, k, element)
@@ -51,12 +51,12 @@ class Processor:
             )
         number("loading", self.loading, 1e-6, 1e6)
 
-    def _weights(self, power: Floats, live: NDArray[np.bool_]) -> Floats:
+    def _weights(self, power: Floats, live: Mask) -> Floats:
         if self.method == "bartlett":
             return power
         return np.asarray(power / (power + self.loading / max(live.sum(), 1)))
 
-    def hear(self, pressure: NDArray[Any], usable: NDArray[np.bool_]) -> Heard:
+    def hear(self, pressure: NDArray[Any], usable: Mask) -> Heard:
         """A sample from its spectra (snapshot, frequency, element)."""
         spectra = np.where(usable & np.isfinite(pressure), pressure, 0).astype(complex)
         spectra = spectra.transpose(1, 0, 2)
@@ -93,7 +93,7 @@ class Processor:
         return float(self.output(heard, replica[:, None])[heard.power.any(axis=1)].mean())
 
 
-def tones(pressure: NDArray[Any], live: NDArray[np.bool_]) -> NDArray[np.bool_]:
+def tones(pressure: NDArray[Any], live: Mask) -> Mask:
     """Which frequencies of the spectra (snapshot, frequency, element) top those around them."""
     from scipy.ndimage import median_filter
 
@@ -101,10 +101,10 @@ def tones(pressure: NDArray[Any], live: NDArray[np.bool_]) -> NDArray[np.bool_]:
     return np.asarray(power > _TONE * median_filter(power, _NEIGHBOURS, mode="mirror"))
 
 
-def _working(spectra: Complexes) -> NDArray[np.bool_]:
+def _working(spectra: Complexes) -> Mask:
     """Elements that hear something, and over a wide band not far more or far less than most."""
     power = (spectra.real**2 + spectra.imag**2).sum(axis=1)
-    live: NDArray[np.bool_] = power.any(axis=0)
+    live: Mask = power.any(axis=0)
     power = power[power.any(axis=1)]
     if len(power) < _LEAST_BINS:
         return live

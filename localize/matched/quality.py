@@ -4,9 +4,8 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from seaduct.acoustics.checks import Complexes, Floats
+from seaduct.acoustics.checks import Complexes, Floats, Mask
 from seaduct.localize.matched.fit import FLOOR, Fit
 from seaduct.localize.matched.processors import Heard
 from seaduct.localize.matched.site import Site
@@ -18,6 +17,7 @@ _STANDS_OUT = 3.5  # times an even share of the residual
 _ALONE = 3.0  # times the residual at either neighbour
 _UNLIKELY = 10.0  # surprise
 _ROUNDING = 5 * FLOOR  # a residual that a replica's own error may be
+_OWN = 2e-6  # the share of a replica's power that is in error along any one unknown
 _CLIMBED = 7.0  # what the climbs add to the log of the number of replicas in the scans
 _PROMINENT = 3.0
 _SURE = 2.0  # standard errors
@@ -59,7 +59,7 @@ def _surprise(q: Floats, freedom: Floats | float) -> float:
     return total - (count - 1) * math.log(total) + math.lgamma(count)
 
 
-def _faulty(residual: Complexes, live: NDArray[np.bool_]) -> int | None:
+def _faulty(residual: Complexes, live: Mask) -> int | None:
     """At a few tones a wrong ocean's residual has peaks too, but those spread to the neighbours."""
     residual, count = residual[:, live], int(live.sum())
     power = residual.real**2 + residual.imag**2
@@ -72,7 +72,7 @@ def _faulty(residual: Complexes, live: NDArray[np.bool_]) -> int | None:
     return int(np.flatnonzero(live)[worst]) if stands_out and unlikely and alone else None
 
 
-def _along(fit: Fit, heard: Heard, residual: Complexes, used: NDArray[np.bool_]) -> _Along:
+def _along(fit: Fit, heard: Heard, residual: Complexes, used: Mask) -> _Along:
     modes, power, field = fit.modes, fit.replica.power, fit.replica.field
     k = (power * modes.k.real).sum(axis=1) / np.maximum(power.sum(axis=1), 1e-300)
     probes = np.hstack((field[:, None], residual[:, None], heard.vectors[modes.band])).conj()
@@ -105,6 +105,8 @@ def _dispersion(
     dispersion = max(ratio, 1.0) * (1 + _SHARED * (noise.size - 1) * mismatch)
     # A noise level that is judged from ν values leaves the fit ν − 1 parts of ν + 1.
     dispersion *= count / (count - 2) / fit.solid**1.5
+    # A replica's own error is the same at every element and frequency, so it never averages away.
+    dispersion += _OWN * 2 * (count - 1) * float(np.sum(fit.q / (1 + FLOOR - fit.q)))
     clean = ratio < _CLEAN * float(noise.mean()) and not mismatch
     return dispersion, clean or float(np.mean(1 - fit.q)) < _ROUNDING
 

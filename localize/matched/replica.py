@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from seaduct.acoustics.checks import Complexes, Floats
+from seaduct.acoustics.checks import Complexes, Floats, Singles
 from seaduct.acoustics.jit import kernel
 from seaduct.acoustics.lanemath import larger, peak, real_exp, right_root, total, travel
 from seaduct.acoustics.simd import (
@@ -25,7 +25,7 @@ from seaduct.acoustics.simd import (
     stash,
     store,
 )
-from seaduct.localize.matched.expansion import Expansion, Packed
+from seaduct.localize.matched.expansion import Expansion
 from seaduct.localize.matched.modes import Counts
 from seaduct.localize.matched.site import Site
 from seaduct.localize.matched.unknowns import DEPTH, OCEAN, OFFSET, RANGE, TILT
@@ -49,8 +49,8 @@ class Replica(NamedTuple):
 def _sum(
     count: Counts,
     wavenumber: Complexes,
-    shapes: Packed,
-    rates: Packed,
+    shapes: Singles,
+    rates: Singles,
     local: Floats,
     change: Floats,
     move: Floats,

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seaduct.acoustics import UnsupportedError
-from seaduct.acoustics.checks import Complexes, Floats
+from seaduct.acoustics.checks import Complexes, Floats, Indices, Singles
 from seaduct.acoustics.jit import hot, kernel
 from seaduct.acoustics.lanemath import larger, right_root, travel
 from seaduct.acoustics.simd import (
@@ -31,10 +31,10 @@ from seaduct.acoustics.simd import (
 )
 from seaduct.localize.matched.modes import Counts, Roots, follow, solve
 from seaduct.localize.matched.processors import Heard
-from seaduct.localize.matched.site import SAME_PLACE, SHAPE, Indices, Site, bottom_of
+from seaduct.localize.matched.site import SAME_PLACE, SHAPE, Site, bottom_of
 from seaduct.localize.matched.unknowns import DEPTH, OFFSET, RANGE, TILT
 
-Singles = NDArray[np.complex64]
+_Narrow = NDArray[np.complex64]
 
 MAX_PLACES = 20_000_000  # ranges times depths
 MAX_SHAPES = 20_000
@@ -146,7 +146,7 @@ def grid(site: Site, values: Floats, band: Indices, phases: Floats) -> Grid:
 
 @hot
 def _products(
-    work: NDArray[np.float32], count: int, matrix: Singles, row: int
+    work: Singles, count: int, matrix: _Narrow, row: int
 ) -> tuple[Lanes, Lanes, Lanes, Lanes]:
     """Four rows of `matrix`, each times the vector of lanes in `work`."""
     a = b = c = d = like(fetch(work, 0, 0j), 0.0)
@@ -161,10 +161,10 @@ def _products(
 def _sweep(
     count: Counts,
     k: Complexes,
-    source: Singles,
-    elements: Singles,
+    source: _Narrow,
+    elements: _Narrow,
     ranges: Floats,
-    vectors: Singles,
+    vectors: _Narrow,
     shapes: Indices,
     rank: int,
     best: Floats,
@@ -216,7 +216,7 @@ def _sweep(
                 store(which, cell, winner)
 
 
-def _padded(values: Complexes | Singles, *axes: int) -> Singles:
+def _padded(values: Complexes | _Narrow, *axes: int) -> _Narrow:
     """In single precision, with zeros that make these axes multiples of `_GROUP`."""
     shape = [size + -size % _GROUP * (axis in axes) for axis, size in enumerate(values.shape)]
     result = np.zeros(shape, np.complex64)

@@ -13,14 +13,14 @@ from typing import NamedTuple
 import numpy as np
 
 from seaduct.acoustics import InputError, UnsupportedError
-from seaduct.acoustics.checks import Floats
+from seaduct.acoustics.checks import Floats, Indices
 from seaduct.localize.matched.central import Central
 from seaduct.localize.matched.expansion import expand
 from seaduct.localize.matched.fit import Fit, Fitter, distinct
 from seaduct.localize.matched.processors import Heard
 from seaduct.localize.matched.quality import BROAD, Quality, quality
 from seaduct.localize.matched.scan import Grid, Peak, grid, scan
-from seaduct.localize.matched.site import Indices, Site
+from seaduct.localize.matched.site import Site
 from seaduct.localize.matched.unknowns import DEPTH, OFFSET
 
 _CERTAIN, _CERTAIN_IF_BROAD = 30.0, 12.0  # prominence
@@ -68,6 +68,8 @@ class Search:
         error, cover = self.central.error(), self.central.cover()
         self.mild = error < _MILD
         self.linear = error < (_EXACT if site.paths.level and not quick else _MILD)
+        # Under a broad band, only the peaks that matter are climbed to their very tops.
+        self.rough = self.mild and (count >= BROAD or not self.linear)
         # The fewer the tones, the more false peaks there are to climb past.
         wanted = cover * (1 + 4 * min(cover - 1, 4) / self.low.size)
         if not self.mild:
@@ -186,7 +188,7 @@ class Search:
             if narrower:
                 fit = fitter.descend(fit, np.inf, rough=True)
                 fit = fitter.at(fit.z, self.central.expansion(fit.values, True))
-            return fitter.descend(fit, np.inf, rough=not self.linear)
+            return fitter.descend(fit, np.inf, rough=self.rough)
         fit = fitter.climb(fit, 4, borrow=1)
         return fitter.climb(fitter.widened(fit), 6, borrow=1) if narrower else fit
 
@@ -215,8 +217,10 @@ class Search:
         if self.mild and not self.linear:
             fits = distinct([fitter.polished(fit) for fit in fits], fitter.dispersion)
             judged = quality(fits[0], heard, site, self.tried)
-        if abs(math.log(judged.dispersion / fitter.dispersion)) > 0.4:
+        misjudged = abs(math.log(judged.dispersion / fitter.dispersion)) > 0.4
+        if misjudged:
             fitter.dispersion = judged.dispersion
+        if misjudged or self.rough:
             fits = [
                 fitter.descend(f, np.inf) if self.mild else fitter.climb(f, 4) for f in fits[:32]
             ]

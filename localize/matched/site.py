@@ -3,10 +3,9 @@
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 
 from seaduct.acoustics import Section, UnsupportedError
-from seaduct.acoustics.checks import Complexes, Floats
+from seaduct.acoustics.checks import Complexes, Floats, Indices, Mask
 from seaduct.acoustics.waveguide.column import BOTTOM, Column, column
 from seaduct.generate.noise import surface_coherence
 from seaduct.localize.matched.paths import Paths
@@ -21,8 +20,6 @@ from seaduct.localize.matched.unknowns import (
     Unknowns,
 )
 from seaduct.scenarios import Scenario
-
-Indices = NDArray[np.intp]
 
 SHAPE = TILT, BOW, OFFSET
 SAME_PLACE = 0.08  # of the range, and of the water's depth
@@ -98,7 +95,7 @@ class Site:
         steps = [np.array(self.array(shape + 1e-4 * unit, bottom)) - here for unit in np.eye(3)]
         return np.stack(steps, axis=1) / 1e-4
 
-    def together(self, values: Floats) -> NDArray[np.bool_]:
+    def together(self, values: Floats) -> Mask:
         """Which pairs of these rows of values put the source in about the same place."""
         place = np.column_stack((np.log(values[:, RANGE]), values[:, DEPTH] / self.bottom))
         return np.asarray((np.abs(place[:, None] - place) < SAME_PLACE).all(axis=2))

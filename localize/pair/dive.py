@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from seaduct.acoustics.checks import Complexes, Floats
+from seaduct.acoustics.checks import Complexes, Floats, Indices
 from seaduct.localize.pair.arrivals import delays, trace
 from seaduct.localize.pair.likelihood import (
     BY_DEPTH,
@@ -30,7 +30,7 @@ from seaduct.localize.pair.likelihood import (
 )
 from seaduct.localize.pair.model import Model
 from seaduct.localize.pair.series import STEADY_TIME
-from seaduct.localize.tracking.banded import Indices, Rows
+from seaduct.localize.tracking.banded import Rows
 from seaduct.localize.tracking.smoother import Misfits, Scales, Smoother, Wander
 
 # The curves, and the last of the shared unknowns, which the biases and the profile come before.

@@ -6,13 +6,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from seaduct.acoustics.checks import Complexes, Floats
+from seaduct.acoustics.checks import Complexes, Floats, Indices
 from seaduct.generate.results import Z_95
 from seaduct.localize.pair.dive import DOWN, EAST, HEADING, NORTH, SWING, TOW, Dive, Heard
 from seaduct.localize.pair.fixes import interval
 from seaduct.localize.pair.likelihood import DEPTH_1
 from seaduct.localize.pair.model import Model
-from seaduct.localize.tracking.banded import Indices
 from seaduct.localize.tracking.ellipses import covariances, ellipses
 from seaduct.localize.tracking.mirrors import Guide, choose, running_median, thinned
 from seaduct.localize.tracking.smoother import Scales

@@ -24,10 +24,10 @@ from seaduct.localize.pair.picks import (
     stations,
     with_estimated_errors,
 )
-from seaduct.localize.tracking.geojson import check_outputs, save
+from seaduct.localize.tracking.saving import save
 from seaduct.scenarios import Overrides, ScenarioLike
 from seaduct.scenarios.fields import hint
-from seaduct.scenarios.readers import Track, read_track
+from seaduct.scenarios.readers import Track, check_outputs, read_track
 from seaduct.scenarios.readers.text import FilePath
 from seaduct.scenarios.transect import opened
 

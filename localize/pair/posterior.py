@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from seaduct.acoustics.checks import Floats
+from seaduct.acoustics.checks import Floats, Indices
 from seaduct.generate.results import OK
 from seaduct.localize.pair import fixes
 from seaduct.localize.pair.draws import BEARING, RANGE, Prior
@@ -15,7 +15,6 @@ from seaduct.localize.pair.model import Model
 from seaduct.localize.pair.picks import Picks, Station
 from seaduct.localize.pair.stations import fit_station
 from seaduct.localize.pair.summary import ranks
-from seaduct.localize.tracking.banded import Indices
 
 _NEARER = 0.9  # the probability under the least range at which the estimate goes there too
 _BATCH = 256  # fixes whose quantiles are held at once

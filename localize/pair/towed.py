@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seaduct.acoustics import InputError
-from seaduct.acoustics.checks import Floats
+from seaduct.acoustics.checks import Floats, Indices
 from seaduct.generate.results import OK
 from seaduct.localize.columns import Columns
 from seaduct.localize.pair import fixes
@@ -19,7 +19,6 @@ from seaduct.localize.pair.following import FEWEST, follow
 from seaduct.localize.pair.likelihood import DEPTH_1, DEPTH_2, ECHOES
 from seaduct.localize.pair.model import Model
 from seaduct.localize.pair.picks import Picks, Station
-from seaduct.localize.tracking.banded import Indices
 from seaduct.localize.tracking.ellipses import ELLIPSE
 from seaduct.localize.tracking.mirrors import running_median, stretches, thinned
 from seaduct.scenarios.plane import Plane, toward

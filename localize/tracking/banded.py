@@ -9,12 +9,9 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from seaduct.acoustics.checks import Floats
+from seaduct.acoustics.checks import Floats, Indices
 from seaduct.acoustics.jit import kernel
-
-Indices = NDArray[np.intp]
 
 
 class Rows(NamedTuple):

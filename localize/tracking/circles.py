@@ -4,8 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from seaduct.acoustics.checks import Complexes, Floats
-from seaduct.localize.tracking.banded import Indices
+from seaduct.acoustics.checks import Complexes, Floats, Indices
 from seaduct.localize.tracking.ellipses import shifted
 from seaduct.localize.tracking.flat import FlatRanges
 from seaduct.localize.tracking.mirrors import Guide, open_ends, running_median, thinned

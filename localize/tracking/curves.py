@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from seaduct.acoustics.checks import Floats
-from seaduct.localize.tracking.banded import Indices, Rows
+from seaduct.acoustics.checks import Floats, Indices
+from seaduct.localize.tracking.banded import Rows
 
 # The four splines that are not zero in an interval, as polynomials in the way across it.
 _PIECES = np.array([[1, 4, 1, 0], [-3, 0, 3, 0], [3, -6, 3, 0], [-1, 3, -3, 1]]) / 6

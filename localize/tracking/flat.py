@@ -3,9 +3,8 @@
 import math
 
 import numpy as np
-from numpy.typing import NDArray
 
-from seaduct.acoustics.checks import Complexes, Floats
+from seaduct.acoustics.checks import Complexes, Floats, Mask
 from seaduct.scenarios import Scenario
 from seaduct.scenarios.floor import SHORE
 from seaduct.scenarios.plane import Plane
@@ -36,9 +35,7 @@ class FlatRanges:
             ratio, self._blocked = _continued(flat / radii.clip(1)), np.isnan(flat)
         self._table = spline_filter(np.pad(ratio, ((8, 8), (0, 0)), "wrap"), mode="nearest")
 
-    def _on_chart(
-        self, scenario: Scenario, plane: Plane, radii: Floats
-    ) -> tuple[Floats, NDArray[np.bool_]]:
+    def _on_chart(self, scenario: Scenario, plane: Plane, radii: Floats) -> tuple[Floats, Mask]:
         """Flat range over range (direction, distance), and whether land is in the way."""
         assert scenario.chart
         count = int(np.clip(2 * np.pi * radii[-1] / scenario.chart.spacing, 256, _BEARINGS))
@@ -75,7 +72,7 @@ class FlatRanges:
         here, east, north = self.ratio(places + _STEP * np.array([[0], [1], [1j]]))
         return here, (east - here + 1j * (north - here)) / _STEP
 
-    def blocked(self, places: Complexes) -> NDArray[np.bool_]:
+    def blocked(self, places: Complexes) -> Mask:
         """Which places are on land or behind it."""
         row, column = (cell.round().astype(int) for cell in self._cells(places))
         return np.asarray(self._blocked[row % len(self._blocked), column])

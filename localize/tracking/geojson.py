@@ -1,19 +1,16 @@
-"""Tables of positions as GeoJSON (RFC 7946), and the saving of them beside their CSV."""
+"""Tables of positions as GeoJSON (RFC 7946)."""
 
 import json
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from seaduct.acoustics import InputError
-from seaduct.acoustics.checks import Floats
-from seaduct.localize.tracking.banded import Indices
+from seaduct.acoustics.checks import Floats, Indices
 from seaduct.localize.tracking.ellipses import ELLIPSE, outlines
 from seaduct.localize.tracking.mirrors import stretches, thinned
 from seaduct.scenarios.plane import Plane
-from seaduct.scenarios.readers import check_output, replacing, write_table
+from seaduct.scenarios.readers import replacing
 from seaduct.scenarios.readers.charts.chart import wrap
 from seaduct.scenarios.readers.text import FilePath
 from seaduct.scenarios.readers.times import SECOND
@@ -25,27 +22,6 @@ PATHS = {"track": "", "mirror": "mirror_", "array": "array_"}
 """The kinds of line, and the prefix of each one's latitude and longitude."""
 _GAP = 600.0  # s, across which a line isn't joined unless the rows are as sparse
 _ELLIPSE_STEP = 60.0  # s
-
-
-def check_outputs(outputs: Sequence[FilePath | None], inputs: Sequence[FilePath | None]) -> None:
-    """Raise if an output would be written over an input or over another output."""
-    paths = [check_output(path, inputs).resolve() for path in outputs if path is not None]
-    if len(set(paths)) < len(paths):
-        raise InputError(f"two outputs are named {max(paths, key=paths.count).name}")
-
-
-def save(
-    table: "pd.DataFrame",
-    out: FilePath | None,
-    geojson: FilePath | None,
-    inputs: Sequence[FilePath | None],
-) -> None:
-    """Write whichever files are named. An `out` that ends in .geojson is GeoJSON, else CSV."""
-    for path, features in (out, out and Path(out).suffix.lower() == ".geojson"), (geojson, True):
-        if path is not None and features:
-            write_geojson(table, path, inputs)
-        elif path is not None:
-            write_table(path, table, inputs)
 
 
 def runs(table: "pd.DataFrame", prefix: str = "") -> Iterator[tuple[Any, Indices]]:
@@ -108,7 +84,7 @@ def _features(table: "pd.DataFrame") -> Iterator[str]:
 
 
 def write_geojson(
-    table: "pd.DataFrame", path: FilePath, inputs: Sequence[FilePath | None] = ()
+    path: FilePath, table: "pd.DataFrame", inputs: Sequence[FilePath | None] = ()
 ) -> None:
     """Save the result of `track`, or of `locate` with a track, as a FeatureCollection.
 

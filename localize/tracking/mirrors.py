@@ -11,10 +11,8 @@ from itertools import product
 from typing import NamedTuple, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
-from seaduct.acoustics.checks import Floats
-from seaduct.localize.tracking.banded import Indices
+from seaduct.acoustics.checks import Floats, Indices, Mask
 from seaduct.localize.tracking.smoother import Smoother
 
 Solver = TypeVar("Solver", bound=Smoother)
@@ -41,7 +39,7 @@ class Guide:
     places: Floats
     sd: Floats
     clearance: Floats
-    breaks: NDArray[np.bool_]
+    breaks: Mask
 
     def legs(self) -> Indices:
         """The number of each time's leg."""
@@ -86,7 +84,7 @@ class Guide:
         return np.searchsorted((self.seconds[1:] + self.seconds[:-1]) / 2, seconds)
 
 
-def open_ends(clearance: Floats) -> NDArray[np.bool_]:
+def open_ends(clearance: Floats) -> Mask:
     """Breaks for a path that starts or ends near the line, where a crossing makes no whole dip."""
     breaks = np.zeros(len(clearance), bool)
     for order, least in (slice(None), 1), (slice(None, None, -1), 0):
@@ -146,7 +144,7 @@ class Links(NamedTuple):
         (sides, probability), legs = _chain(self.weights, lean), self.guide.legs()
         return sides[legs], probability[legs]
 
-    def crossed(self) -> NDArray[np.bool_]:
+    def crossed(self) -> Mask:
         """Whether the source surely crossed in each passage."""
         stay, cross = (np.logaddexp.reduce(self.weights[:, at], axis=1) for at in (_SAME, ~_SAME))
         return np.asarray(cross - stay > _SURE)[: len(self.turned)]

@@ -4,14 +4,12 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from seaduct.acoustics import InputError
-from seaduct.acoustics.checks import Floats
+from seaduct.acoustics.checks import Floats, Indices, Mask
 from seaduct.acoustics.request import MAX_RANGE
 from seaduct.generate.results import OK, Z_95
 from seaduct.localize.columns import Columns
-from seaduct.localize.tracking.banded import Indices
 from seaduct.scenarios.fields import hint
 from seaduct.scenarios.readers.times import Times
 
@@ -32,7 +30,7 @@ class Ranges(NamedTuple):
     power: Floats
     error: Floats
 
-    def take(self, rows: Indices | NDArray[np.bool_]) -> "Ranges":
+    def take(self, rows: Indices | Mask) -> "Ranges":
         """Some of the rows."""
         return Ranges(*(column[rows] for column in self))  # type: ignore[arg-type]
 

@@ -7,8 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from seaduct.acoustics.checks import Complexes, Floats
-from seaduct.localize.tracking.banded import Indices
+from seaduct.acoustics.checks import Complexes, Floats, Indices
 from seaduct.localize.tracking.circles import modelled
 from seaduct.localize.tracking.ellipses import covariances, shifted
 from seaduct.localize.tracking.flat import FlatRanges

@@ -16,10 +16,9 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from seaduct.acoustics.checks import Floats
-from seaduct.localize.tracking.banded import Indices, Rows, System
+from seaduct.acoustics.checks import Floats, Indices, Mask
+from seaduct.localize.tracking.banded import Rows, System
 from seaduct.localize.tracking.curves import Basis, Curves
 
 _ITERATIONS = 40
@@ -250,12 +249,12 @@ class Smoother(ABC):
         """The normal equations at the present path, which give its covariances."""
         return self._system([self._data(self.state)[0], *self._rest(self.state)])
 
-    def outliers(self) -> NDArray[np.bool_]:
+    def outliers(self) -> Mask:
         """Which times' data don't belong to the path."""
         misfits = self._misfits(self.state)
         return np.asarray(self._squares(misfits) + misfits.lost > 1.5 * self.outlier)
 
-    def lost(self, seconds: Floats, within: float) -> NDArray[np.bool_]:
+    def lost(self, seconds: Floats, within: float) -> Mask:
         """Whether outliers are over half of the data `within` so many seconds of each time.
 
         That is so everywhere if the scatter is beyond belief.

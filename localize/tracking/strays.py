@@ -5,9 +5,8 @@ back in one step, though.
 """
 
 import numpy as np
-from numpy.typing import NDArray
 
-from seaduct.acoustics.checks import Floats
+from seaduct.acoustics.checks import Floats, Mask
 from seaduct.localize.tracking.mirrors import running_median, stretches
 from seaduct.localize.tracking.ranges import Ranges
 
@@ -18,7 +17,7 @@ _GAP = 120.0  # s; across a longer one, a jump can't be told from a manoeuvre
 _FEWEST = 12
 
 
-def strays(ranges: Ranges, seconds: Floats) -> NDArray[np.bool_]:
+def strays(ranges: Ranges, seconds: Floats) -> Mask:
     """Which of these finite ranges, at rising `seconds`, are in a stray run."""
     found = np.zeros(len(seconds), bool)
     for array in np.unique(ranges.array):
@@ -29,7 +28,7 @@ def strays(ranges: Ranges, seconds: Floats) -> NDArray[np.bool_]:
     return found
 
 
-def _displaced(seconds: Floats, values: Floats) -> NDArray[np.bool_]:
+def _displaced(seconds: Floats, values: Floats) -> Mask:
     """Add up the impossible steps, and find where that sum isn't what it mostly is nearby."""
     from scipy.ndimage import median_filter
 

@@ -8,19 +8,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seaduct.acoustics import InputError
-from seaduct.acoustics.checks import Complexes, Floats, number
+from seaduct.acoustics.checks import Complexes, Floats, Mask, number
 from seaduct.generate.results import OK, report
 from seaduct.localize.columns import Columns, ColumnsLike
 from seaduct.localize.tracking import circles, ship
 from seaduct.localize.tracking.ellipses import ELLIPSE, ellipses, reach
 from seaduct.localize.tracking.flat import FlatRanges
-from seaduct.localize.tracking.geojson import check_outputs, save
 from seaduct.localize.tracking.mirrors import DECIDED, Guide, stretches
 from seaduct.localize.tracking.ranges import Ranges, read
+from seaduct.localize.tracking.saving import save
 from seaduct.localize.tracking.strays import strays
 from seaduct.scenarios import Overrides, Scenario, ScenarioLike
 from seaduct.scenarios.fields import hint
 from seaduct.scenarios.plane import Plane, azimuth_of
+from seaduct.scenarios.readers import check_outputs
 from seaduct.scenarios.readers.text import FilePath
 from seaduct.scenarios.readers.times import SECOND
 from seaduct.scenarios.transect import opened
@@ -177,7 +178,7 @@ def _track(
     return columns
 
 
-def _coasting(guide: Guide, seconds: Floats) -> NDArray[np.bool_]:
+def _coasting(guide: Guide, seconds: Floats) -> Mask:
     return np.asarray(np.abs(guide.seconds[guide.nearest(seconds)] - seconds) <= _COAST)
 
 
