@@ -57,7 +57,8 @@ class Table:
         layout = (header_only(text) if empty else None) or find_layout(text)
         if layout and layout.separator == SPACES and _DATE_SPACE_TIME.search(text[:HEAD]):
             joined = _DATE_SPACE_TIME.sub(r'"\1 \2"', text)
-            if not layout.header and (other := find_layout(joined)):
+            named = layout.header or len(names or ()) == layout.width
+            if not named and (other := find_layout(joined)):
                 text, layout = joined, other
         if layout is None:
             raise InputError(f"{source} has no rows of numbers")

@@ -12,6 +12,7 @@ from seaduct.acoustics.ocean import Section, SoundSpeed
 from seaduct.scenarios.readers import netcdf
 from seaduct.scenarios.readers.casts.argo import read_argo
 from seaduct.scenarios.readers.casts.cleaning import Equation, clean
+from seaduct.scenarios.readers.casts.headed import read_aml, read_mvp, read_sea_and_sun
 from seaduct.scenarios.readers.casts.plain import read_plain
 from seaduct.scenarios.readers.casts.rbr import read_rbr
 from seaduct.scenarios.readers.casts.samples import Samples
@@ -44,6 +45,9 @@ _SIGNATURES: dict[str, Callable[[str, str], list[Samples]]] = {
     r"\(\s*SoundVelocity": read_kongsberg,
     r"\[SVP_VERSION|Section\s+\d{4}-\d": read_caris,
     r"Pressure units:|Tare Setting\s*:|Pressure_?Tare\w*=": read_valeport,
+    r"\[MeasurementMetadata\]": read_aml,
+    r"<END_OF_HEADER>\s+Press,": read_mvp,
+    r";[ \t]*Datasets\b": read_sea_and_sun,
 }
 
 

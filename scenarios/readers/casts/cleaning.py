@@ -10,7 +10,7 @@ from seaduct.acoustics import seawater
 from seaduct.acoustics.checks import Floats
 from seaduct.acoustics.errors import InputError
 from seaduct.acoustics.ocean import MAX_DEPTH, WATER_SPEEDS
-from seaduct.scenarios.readers.casts.motion import one_pass
+from seaduct.scenarios.readers.casts.motion import jumps, one_pass
 from seaduct.scenarios.readers.casts.samples import Mask, Samples
 
 Equation = Literal["teos10", "chen-millero"]
@@ -168,6 +168,7 @@ def clean(
     if samples.record and rows.size:
         if not np.ptp(depth[rows]):
             raise InputError(f"{samples.source} is not a cast: all of it is at one depth")
+        drop("with a jump in depth", jumps(depth[rows]))
         logged = rows
         reasons, upward = one_pass(depth[logged])
         notes += ["used the upcast, since the file has no whole downcast"] * upward

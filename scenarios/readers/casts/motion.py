@@ -1,6 +1,7 @@
 """Pick one clean pass through the water out of an instrument's log of depths."""
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from seaduct.acoustics.checks import Floats
 from seaduct.scenarios.readers.casts.samples import Mask
@@ -11,6 +12,20 @@ REST_DEPTH = 5.5
 """A rest down to this depth (m), and to a quarter of the cast, is a soak too."""
 AT_SURFACE = 0.05
 """Depths this close (m) to the shallowest are the same place."""
+_AROUND = 15  # rows
+
+
+def jumps(depth: Floats) -> Mask:
+    """The rows whose depth no winch could have reached: a pressure spike would hide all after it.
+
+    They are over 2 m, and ten of the log's longer steps, from the median of the rows around them.
+    """
+    steps = np.diff(depth)
+    if depth.size < 2 * _AROUND or (steps >= 0).all() or (steps <= 0).all():
+        return np.zeros(depth.size, dtype=bool)
+    near = sliding_window_view(np.pad(depth, _AROUND // 2, "reflect"), _AROUND)
+    usual = np.quantile(np.abs(steps[steps != 0]), 0.9)
+    return np.asarray(np.abs(depth - np.median(near, axis=1)) > 2 + 10 * usual)
 
 
 def _start(depth: Floats) -> int:

@@ -26,7 +26,7 @@ _BAD_QUALITY = (3, 4)  # doubtful and bad, alike in the Argo, WOCE and QARTOD sc
 
 def _guess_columns(table: Table) -> dict[str, tuple[int, str]]:
     """Depth and speed by their values, where nothing else could be either."""
-    speeds, depths = [], []
+    speeds, depths, counters, rivals = [], [], [], []
     for at in range(table.width):
         try:
             values = table.numbers(at)
@@ -40,11 +40,13 @@ def _guess_columns(table: Table) -> dict[str, tuple[int, str]]:
         steps = np.diff(values)
         if np.mean((values > WATER_SPEEDS[0]) & (values < WATER_SPEEDS[1])) > 0.8:
             speeds.append(at)
-        elif table.width == 2 or (
-            (np.all(steps >= 0) or np.all(steps <= 0)) and abs(values).min() < abs(values).max() / 4
-        ):
+        elif table.width == 2:
             depths.append(at)
-    if len(speeds) == len(depths) == 1:
+        elif abs(values).min() < abs(values).max() / 4:
+            (depths if np.all(steps >= 0) or np.all(steps <= 0) else rivals).append(at)
+            counters += [at] * bool(np.all(steps == 1))
+    # 1, 2, 3... may only count the rows, beside a depth that goes down and up again.
+    if len(speeds) == len(depths) == 1 and not (rivals and depths == counters):
         return {"depth": (depths[0], ""), "speed": (speeds[0], "")}
     cause = f"they are {', '.join(table.names)}" if table.names else table.no_header
     raise InputError(

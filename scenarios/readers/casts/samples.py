@@ -21,13 +21,14 @@ _NAMES = {
     "depth": ["depth", "dep|deph|depsm|depfm|z|d|waterdepth|elevation|height"],
     "pressure": ["seapressure", "pressure|pres|press|p|prdm|prs|ctdprs|seawaterpressure"],
     "speed": [
-        "soundspeed|soundvelocity|speedofsound|svel|sos|sv|ssp|svp|svcm|celerity",
+        "soundspeed|soundvelocity|speedofsound|svel|sos|sv|ssp|svp|svcm|celerity|sound",
         "speed|velocity|vel|c|ss|v|calcsos|calcsoundvelocity|speedofsoundinseawater",
     ],
-    "temperature": ["temperature", "temp|t|t090|t90|ctdtmp|(?:sea)?watertemp(?:erature)?"],
-    "salinity": ["salinity|practicalsalinity", "psal|sal|sal00|s|sp|ctdsal|calcsalinity"],
-    "conductivity": ["conductivity", "cond|cndc"],
+    "temperature": ["temperature", "temp|tempct|t|t090|t90|ctdtmp|(?:sea)?watertemp(?:erature)?"],
+    "salinity": ["salinity|practicalsalinity", "psal|sal|salin|sal00|s|sp|ctdsal|calcsalinity"],
+    "conductivity": ["conductivity", "cond|cndc|c"],
 }
+_REMARK = "(?i)^(?:calc|calculated|computed|derived|measured)$"  # in brackets, as a unit would be
 # Each quantity's units, with the scale and offset that lead to the first of them.
 _METRES = "m|met(?:er|re)s?"
 _PER_SECOND = "(?:per)?(?:s|sec|second)1?|ps"
@@ -98,9 +99,13 @@ def find_columns(names: Sequence[str], units: Sequence[str]) -> dict[str, tuple[
         for choice in choices:
             for at, name in enumerate(names):
                 match = re.fullmatch(f"(?:{choice})(?:in|1)?({suffix})?", compact(name))
-                free = at not in (column for column, _ in found.values())
-                if match and free:
-                    found.setdefault(quantity, (at, units[at] or match[1] or ""))
+                if not match or at in (column for column, _ in found.values()):
+                    continue
+                unit = re.sub(_REMARK, "", units[at]) or match[1] or ""
+                # C is the symbol of both, so its unit tells conductivity from speed.
+                conducts = re.fullmatch("|".join(_UNITS["conductivity"]), compact(unit))
+                if compact(name) != "c" or bool(conducts) == (quantity == "conductivity"):
+                    found.setdefault(quantity, (at, unit))
     return found
 
 

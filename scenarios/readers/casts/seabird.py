@@ -10,6 +10,7 @@ from seaduct.scenarios.readers.casts.samples import Samples, find_columns, gathe
 
 WIDTH = 11
 """The characters of each column. A number that fills them touches its neighbour."""
+_SECOND_SENSOR = re.compile(r"^[^\[]*, (?:2\b|Diff)")
 
 
 def _rows(body: str, width: int, source: str, first_line: int) -> Floats:
@@ -35,7 +36,7 @@ def _rows(body: str, width: int, source: str, first_line: int) -> Floats:
 
 
 def read_seabird(text: str, source: str) -> list[Samples]:
-    """The primary sensors' columns, found by their descriptions."""
+    """Columns by their descriptions: a second sensor's only where the first has none."""
     header, *body = re.split(r"(?im)^[ \t]*\*END\*.*\n?", text, maxsplit=1)
     labels = re.findall(r"(?im)^[ \t]*#\s*name\s+\d+\s*=\s*([^:\n]*):?([^,\[\n]*)(.*)", header)
     if not labels or not body:
@@ -52,7 +53,9 @@ def read_seabird(text: str, source: str) -> list[Samples]:
     for _, name, rest in labels:
         unit = "".join(re.findall(r"\[(.*?)\]", rest)[:1])
         units.append(unit if "temp" in name.lower() else unit.rpartition(",")[2])
-    columns = find_columns([name for _, name, _ in labels], units)
+    names = [name if _SECOND_SENSOR.search(rest) is None else "" for _, name, rest in labels]
+    seconds = ["" if "diff" in rest.lower() else name for _, name, rest in labels]
+    columns = find_columns(seconds, units) | find_columns(names, units)
     values = gather(source, columns, lambda at: rows[:, at])
     marks = [at for at, (code, _, _) in enumerate(labels) if code.strip().lower() == "flag"]
     faults = {"flagged as bad": np.isnan(rows[:, marks].sum(axis=1))}

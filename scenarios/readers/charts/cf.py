@@ -63,7 +63,8 @@ def _positive(variable: Any) -> Positive | None:
 def open_cf(file: Any, source: str) -> Grid:
     """The grid of depth or elevation in an open file."""
     variable, latitude, longitude = _find(file, source)
-    if re.match(r"k?m\b|met", _attribute(latitude, "units")):
+    rotated = re.match("grid_|projection_", _attribute(latitude, "standard_name"))
+    if rotated or re.match(r"k?m\b|met", _attribute(latitude, "units")):
         raise UnsupportedError(f"{source} is on a map projection; reproject it to EPSG:4326")
     unit = _attribute(variable, "units")
     if (scale := METRES.get(unit.partition(" ")[0])) is None:

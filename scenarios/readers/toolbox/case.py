@@ -1,7 +1,7 @@
 """A .env file, with the .bty, .ssp and .flp files beside it, as an ocean and a geometry."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -13,14 +13,16 @@ from seaduct.acoustics.ocean import Bathymetry, Ocean, Seabed, Section, SoundSpe
 from seaduct.scenarios.readers.notes import logger
 from seaduct.scenarios.readers.text import FilePath
 from seaduct.scenarios.readers.toolbox.environment import (
+    DENSITY,
     DEPTH,
+    LOSS,
     SHEAR,
     SPEED,
     Environment,
     read_environment,
     refusal,
 )
-from seaduct.scenarios.readers.toolbox.media import halfspace, level_ocean
+from seaduct.scenarios.readers.toolbox.media import level_ocean
 from seaduct.scenarios.readers.toolbox.records import Records
 
 log = logger(__name__)
@@ -94,14 +96,21 @@ def _section(path: Path, depth: Floats) -> Section:
     return Section(ahead, [SoundSpeed(depth, column) for column in speeds.T])
 
 
-def _field(path: Path) -> tuple[Floats, Floats, Floats, Floats]:
+def _field(path: Path, notes: set[str]) -> tuple[Floats, Floats, Floats, Floats]:
     """FIELD's ranges of the environments, receiver ranges, source depths and receiver depths."""
     records = Records(path)
     records.title()
     records.options("the field options, such as 'RA'")
     records.numbers("the number of modes")
     places, ranges = records.vector("profile ranges"), records.vector("ranges")
-    return 1000 * places, 1000 * ranges, records.vector("sources"), records.vector("receivers")
+    sources, receivers = records.vector("sources"), records.vector("receivers")
+    with suppress(InputError):
+        offsets = records.vector("offsets")
+        if offsets.size == receivers.size and np.ptp(offsets) and np.ptp(receivers):
+            # The Toolbox sorts both lists, so its lower receivers are always the farther ones.
+            tilt = -np.degrees(np.arctan(np.ptp(offsets) / np.ptp(receivers)))
+            notes.add(f"left out the receivers' offsets, which are an array.tilt of {tilt:.2g}°")
+    return 1000 * np.sort(places), 1000 * ranges, sources, receivers
 
 
 def _same_seabed(seabed: Seabed, other: Seabed, frequency: float) -> bool:
@@ -161,7 +170,7 @@ def _case(path: Path, index: int | None) -> ToolboxCase:
     ranges, sources, receivers = first.ranges, first.source_depths, first.receiver_depths
     if len(environments) > 1:
         why = f"holds {len(environments)} environments, whose ranges are in a .flp file"
-        places, ranges, sources, receivers = _field(needed(".flp", why))
+        places, ranges, sources, receivers = _field(needed(".flp", why), notes)
         if places.size != len(environments):
             raise InputError(f"{path} {why}, but {files[-1].name} has {places.size} ranges")
         ocean = _along(environments, places, notes)
@@ -169,7 +178,7 @@ def _case(path: Path, index: int | None) -> ToolboxCase:
         ocean = level_ocean(first, notes)
         if ranges is None and (field := _beside(path, ".flp")):
             try:
-                _, ranges, sources, receivers = _field(field)
+                _, ranges, sources, receivers = _field(field, notes)
                 files.append(field)
             except InputError as error:
                 notes.add(f"left out the .flp file, which is not FIELD's ({error})")
@@ -184,7 +193,8 @@ def _case(path: Path, index: int | None) -> ToolboxCase:
         level = not np.ptp(bottom.depth)
         ocean = replace(ocean, bottom=float(bottom.depth[0]) if level else bottom)
         if row is not None and row[SPEED]:
-            ocean = replace(ocean, seabed=halfspace(first, row, []))
+            # BELLHOP takes this loss in dB per wavelength, whatever the unit of the .env file.
+            ocean = replace(ocean, seabed=Seabed(row[SPEED], row[DENSITY], row[LOSS]))
     return ToolboxCase(
         first.title,
         ocean,

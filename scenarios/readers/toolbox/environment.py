@@ -83,9 +83,19 @@ def _row(records: Records, what: str, previous: Floats) -> Floats:
     return np.where(np.isnan(values), previous, values)
 
 
-def _medium(records: Records, number: int, previous: Floats) -> tuple[Floats, float]:
-    """A medium's rows, and the roughness of its top."""
-    _, roughness, end = records.numbers(f"the mesh, roughness and depth of medium {number}", 3)[:3]
+def _power_law(frequency: float, law: list[float], where: str) -> float:
+    """What the unit `m` multiplies a loss by at the file's frequency f₀.
+
+    `law` is β and a frequency f_T, past which the loss grows as f and no longer as f^β. So the
+    factor is (f_T / f₀)^(β − 1) from f_T up, and 1 below it.
+    """
+    if len(law) < 2 or not (abs(law[0]) <= 10 and law[1] > 0):
+        raise InputError(f"{where}: the unit m needs a power and a frequency at this line's end")
+    return float(np.power(min(law[1] / frequency, 1), law[0] - 1))
+
+
+def _medium(records: Records, number: int, end: float, previous: Floats) -> Floats:
+    """The rows of a medium that reaches down to `end`."""
     rows: list[Floats] = []
     while not rows or abs(previous[DEPTH] - end) > 1e-4:
         row = _row(records, f"a profile point, up to medium {number}'s end at {end:g} m", previous)
@@ -95,7 +105,7 @@ def _medium(records: Records, number: int, previous: Floats) -> tuple[Floats, fl
                 f"but {row[DEPTH]:g} follows {previous[DEPTH]:g}"
             )
         rows.append(previous := row)
-    return np.array(rows), roughness
+    return np.array(rows)
 
 
 def _check_fluid(source: str, media: list[Floats], halfspace: Floats | None) -> None:
@@ -130,16 +140,23 @@ def read_environment(records: Records) -> Environment:
     row, roughness = np.array([0, 1500, 0, 1, 0.0]), []
     media: list[Floats] = []
     for number in range(1, count + 1):
-        rows, sigma = _medium(records, number, row)
+        _, sigma, end, *rest = records.numbers(
+            f"the mesh, roughness and depth of medium {number}", 3
+        )
+        scale = _power_law(frequency, rest, records.where) if unit == "m" else 1
+        rows = _medium(records, number, end, row)
         if media and abs(rows[0, DEPTH] - row[DEPTH]) > 1e-4:
             raise InputError(f"{records.where}: medium {number} must start at {row[DEPTH]:g} m")
-        row = rows[-1]
+        row = rows[-1].copy()
+        rows[:, LOSS] *= scale
         media.append(rows)
         roughness.append(sigma)
     below, sigmas = records.options("the bottom options, such as 'A' 0.0")
     bottom = _letter(records, below[0], _BOTTOM)
     if bottom == "A":
+        scale = _power_law(frequency, sigmas[1:], records.where) if unit == "m" else 1
         row = _row(records, "the half-space's depth, speed, shear speed, density and loss", row)
+        row[LOSS] *= scale
     _check_fluid(records.source, media, row if bottom == "A" else None)
 
     # BELLHOP goes straight on to its number of sources, and pays no heed to roughness.
@@ -153,12 +170,12 @@ def read_environment(records: Records) -> Environment:
     frequencies = np.array([frequency])
     if records.peek():
         sources, receivers = records.vector("source depths"), records.vector("receiver depths")
-        if options[5].upper() == "B":
-            frequencies = records.vector("frequencies")
         if bellhop:
             ranges = 1000 * records.vector("ranges")
-            if records.peek():
-                raise refusal(records.source, "the sources and bearings of a 3-D run")
+        if options[5].upper() == "B":
+            frequencies = records.vector("frequencies")
+        if bellhop and records.peek():
+            raise refusal(records.source, "the sources and bearings of a 3-D run")
     return Environment(
         title,
         frequency,

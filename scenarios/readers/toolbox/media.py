@@ -30,7 +30,7 @@ WATER_ERROR, SEABED_ERROR = 0.002, 0.05
 """How closely (m/s) straight lines follow a curved profile."""
 
 
-def per_wavelength(environment: Environment, rows: Floats) -> Floats:
+def _per_wavelength(environment: Environment, rows: Floats) -> Floats:
     """The loss of each row in dB per wavelength, at the file's frequency."""
     loss, wavelength = rows[..., LOSS], rows[..., SPEED] / environment.frequency
     if environment.unit == "Q":
@@ -47,7 +47,7 @@ def per_wavelength(environment: Environment, rows: Floats) -> Floats:
 
 
 def _absorption(environment: Environment, rows: Floats, notes: set[str]) -> Absorption | float:
-    losses, volume = per_wavelength(environment, rows), environment.volume
+    losses, volume = _per_wavelength(environment, rows), environment.volume
     if environment.thorp:
         notes.add("Thorp's absorption became Francois–Garrison's at 4 °C, salinity 35 and pH 8")
     if not losses.any():
@@ -66,7 +66,7 @@ def _absorption(environment: Environment, rows: Floats, notes: set[str]) -> Abso
 def _layers(environment: Environment, rows: Floats, notes: set[str]) -> list[Layer]:
     letter = environment.interpolation
     depth, speed = straighten(rows[:, DEPTH], rows[:, SPEED], letter, SEABED_ERROR)
-    loss = per_wavelength(environment, rows)
+    loss = _per_wavelength(environment, rows)
     if depth.size > len(rows):
         loss = np.interp(depth, rows[:, DEPTH], loss)
         notes.add(f"the seabed, {NAMES[letter]}, was resampled to within {SEABED_ERROR} m/s")
@@ -80,9 +80,9 @@ def _layers(environment: Environment, rows: Floats, notes: set[str]) -> list[Lay
     ]
 
 
-def halfspace(environment: Environment, row: Floats, layers: list[Layer]) -> Seabed:
+def _halfspace(environment: Environment, row: Floats, layers: list[Layer]) -> Seabed:
     """The seabed whose base has the properties in `row`, less last layers that are the same."""
-    speed, density, loss = row[SPEED], row[DENSITY], float(per_wavelength(environment, row))
+    speed, density, loss = row[SPEED], row[DENSITY], float(_per_wavelength(environment, row))
     while layers and layers[-1] == Layer(layers[-1].thickness, speed, density, loss):
         layers = layers[:-1]
     return Seabed(speed, density, loss, layers)
@@ -114,7 +114,7 @@ def level_ocean(environment: Environment, notes: set[str]) -> Ocean:
     below = environment.media[len(water) :]
     layers = [layer for medium in below for layer in _layers(environment, medium, notes)]
     if environment.bottom == "A":
-        seabed = halfspace(environment, environment.halfspace, layers)
+        seabed = _halfspace(environment, environment.halfspace, layers)
     else:
         seabed = (Seabed.rigid if environment.bottom == "R" else Seabed.vacuum)(layers)
 

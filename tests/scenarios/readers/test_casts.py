@@ -152,6 +152,67 @@ def test_mud_in_the_cell_at_the_bottom(saved):
     assert read_cast(path).profile.depth[-1] == 19
 
 
+@pytest.mark.parametrize(
+    ("head", "row"),
+    [
+        (
+            "[MeasurementMetadata]\nColumns=Date,SV,Depth\nUnits=yyyy-mm-dd,m/s,m\n[MeasurementData]",
+            "2020-06-23,{speed},{depth}",
+        ),
+        (
+            "<END_OF_HEADER>\n\n Press, Depth, SV\n dbar, m, m/s\n"
+            + "\n1, 1, 1505\n5, 5, 1510\n3, 3, 1507\n1, 1, 2\n\n" * 2,
+            "{depth}, {depth}, {speed}",
+        ),
+        ("; Datasets Depth SOUND\n;  [   m] [ m/s]\n;", "{count} {depth} {speed}"),
+        ("Depth (m),C (S/m),Sound Velocity (calc)", "{depth},4.2,{speed}"),
+        (
+            "# name 0 = depSM: Depth [salt water, m]\n"
+            "# name 1 = svCM1: Sound Velocity, 2 [Chen-Millero, m/s]\n"
+            "# name 2 = svCM: Sound Velocity [Chen-Millero, m/s]\n*END*",
+            "{depth} 1400 {speed}",
+        ),
+    ],
+)
+def test_makers_headers(saved, head, row):
+    depths = enumerate([1, 2, 3, 4, 5, 4, 3, 2], 1)
+    rows = [row.format(count=at, depth=z, speed=1511 - z) for at, z in depths]
+    profile = read_cast(saved("\n".join([head, *rows]))).profile
+    assert profile.depth.tolist() == [1, 2, 3, 4, 5] == (1511 - profile.speed).tolist()
+
+
+def test_a_count_of_rows_is_not_taken_for_depth(saved):
+    depth = np.r_[1:20, 20:0:-1] / 2
+    with pytest.raises(InputError, match="can't tell which columns"):
+        read_cast(saved("", np.arange(depth.size), depth, 1510 - depth))
+
+
+@pytest.mark.parametrize("spike", [80, 500])
+def test_a_spike_in_pressure_hides_none_of_the_cast(saved, spike):
+    depth = np.r_[1:1000, 1000:0:-1] / 10
+    speed, depth[100] = 1500 + np.cos(depth / 5), spike
+    profile = read_cast(saved("depth,sound_speed", depth, speed)).profile
+    assert profile.depth[-1] == 100
+    assert profile.speed == pytest.approx(1500 + np.cos(profile.depth / 5), abs=1e-3)
+    assert np.diff(profile.depth).max() < 10
+
+
+def test_an_rbr_files_own_atmosphere_is_used_and_its_hidden_channels_are_not(tmp_path):
+    with closing(sqlite3.connect(path := tmp_path / "a.rsk")) as database:
+        database.executescript(
+            """CREATE TABLE channels (channelID, longName, units);
+            INSERT INTO channels VALUES
+                (1, 'Pressure', 'dbar'), (2, 'Pressure', 'dbar'), (3, 'Speed of sound', 'm/s');
+            CREATE TABLE instrumentChannels (channelID, channelOrder, channelStatus);
+            INSERT INTO instrumentChannels VALUES (1, 1, 1), (2, 2, 0), (3, 3, 0);
+            CREATE TABLE parameterKeys (key, value);
+            INSERT INTO parameterKeys VALUES ('ATMOSPHERE', '9.5');
+            CREATE TABLE data (tstamp, channel01, channel02, channel03);
+            INSERT INTO data VALUES (1, 7, 10.5, 1510), (2, 7, 20.5, 1505), (3, 7, 30.5, 1500);"""
+        )
+    assert pressure_from_depth(read_cast(path).profile.depth) == pytest.approx([1, 11, 21])
+
+
 def test_rbr_files_of_version_3(tmp_path):
     path = tmp_path / "a #1?.rsk"
     with closing(sqlite3.connect(path)) as database:

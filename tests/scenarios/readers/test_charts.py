@@ -33,6 +33,14 @@ def check(path):
     assert window.depth.size < 60
 
 
+def test_a_grid_about_a_rotated_pole_is_refused(tmp_path):
+    rotated = DEPTH.copy()
+    rotated.lat.attrs["standard_name"] = "grid_latitude"
+    rotated.to_netcdf(tmp_path / "a.nc")
+    with pytest.raises(InputError, match="projection"):
+        read_chart(tmp_path / "a.nc")
+
+
 @given(st.floats(32, 33), st.floats(-118, -116), st.sampled_from([0, 360]))
 def test_look_up_is_exact_on_a_plane(lat, lon, turn):
     chart = pickle.loads(pickle.dumps(Chart(LAT, LON, DEPTH)))

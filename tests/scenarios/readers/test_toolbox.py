@@ -54,6 +54,29 @@ def case(tmp_path):
     return read
 
 
+@pytest.mark.parametrize(("knee", "factor"), [(1000, 1), (25, 0.5)])
+def test_a_power_law_of_loss_is_linear_past_its_knee(case, knee, factor):
+    text = ENV.replace("CVW", "CVm").replace("'A', 0", f"'A' 0 1.5 {knee}")
+    for end in 100, 110:
+        text = text.replace(f"0 0 {end}\n", f"0 0 {end} 1.5 {knee}\n")
+    seabed = case(text.replace("0.2 /", "0.02 /")).ocean.seabed
+    assert seabed.attenuation == pytest.approx(0.5 * 18 * factor)
+    assert seabed.layers[0].attenuation == pytest.approx((0.02 * 16 * factor,) * 2)
+
+
+def test_bellhop_reads_ranges_before_frequencies_and_its_bty_per_wavelength(case, tmp_path):
+    (tmp_path / "a.bty").write_text("'LL'\n2\n0 100 1700 0 1.8 0.5 0\n9 90 1700 0 1.8 0.5 0")
+    water = "'t'\n100\n1\n'CVF  B'\n0 0 100\n0 1500 /\n100 /\n'A~' 0\n100 1600 0 1.5 0.2 /\n"
+    found = case(water + "1\n5 /\n1\n50 /\n3\n1 3 /\n2\n100 200 /\n'C'")
+    assert (found.ranges.tolist(), found.frequencies.tolist()) == ([1e3, 2e3, 3e3], [100, 200])
+    assert found.ocean.seabed == Seabed(1700, 1.8, 0.5)
+
+
+def test_the_tilt_in_a_flp_file_is_reported(case, tmp_path):
+    (tmp_path / "a.flp").write_text("/\n'RA'\n99\n1\n0\n1\n5\n1\n25\n5\n10 50 /\n5\n0 2 /")
+    assert "array.tilt of -2.9°" in case(ENV).notes[0]
+
+
 def test_fortran_list_input(case):
     for text in (
         ENV,
