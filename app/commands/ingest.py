@@ -57,7 +57,7 @@ def register(app: App) -> None:
         ais
             Raw or CSV AIS. Times when another ship is nearer are left out. May be repeated.
         date
-            The UTC date of the first fix, for an NMEA log that has no dates.
+            The UTC date of the first fix, for an NMEA log that has no dates, or is 1,024 weeks out.
         mmsi
             The tracked ship, where the track is an AIS file or its own reports aren't recognised.
         max_gap

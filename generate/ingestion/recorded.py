@@ -81,7 +81,7 @@ class RecordedSamples:
         ranges = self._positions["range"]
         if (unknown := np.isnan(ranges)).all():
             inside = (self._centres > track.time[0]) & (self._centres < track.time[-1])
-            advice = "check the date, and the recorder's time zone (--zone)"
+            advice = "check the date (--date), and the recorder's time zone (--zone)"
             if inside.any():
                 advice = f"it has a gap of over {track.max_gap:g} s there (--max-gap)"
             raise InputError(

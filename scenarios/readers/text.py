@@ -1,6 +1,7 @@
 """A user's file as text."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -51,15 +52,20 @@ def starts_with(path: Path, *signatures: bytes) -> bool:
         return file.read(16).startswith(signatures)
 
 
-def read_text(path: FilePath) -> str:
-    """The file's text, with every kind of line end as a newline."""
+def read_text(path: FilePath, among_binary: re.Pattern[str] | None = None) -> str:
+    """The file's text, with every kind of line end as a newline.
+
+    A file of other bytes is refused, unless the pattern `among_binary` is found in it.
+    """
     from charset_normalizer import from_bytes
 
     path = existing(path)
     if path.stat().st_size > MAX_BYTES:
         raise UnsupportedError(f"{path} is over the limit of {MAX_BYTES / 1e9:g} GB for text")
     text = str(from_bytes(path.read_bytes(), cp_isolation=_ENCODINGS, threshold=100).best())
-    if text.rstrip("\0").count("\0") > max(len(text) / 500, 1):
+    if text.rstrip("\0").count("\0") > max(len(text) / 500, 1) and not (
+        among_binary and among_binary.search(text)
+    ):
         raise InputError(f"{path} is not a text file; save a spreadsheet as CSV")
     text = text.replace("\0", "").lstrip("\ufeff").rstrip("\x1a")
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text

@@ -1,6 +1,5 @@
 """Other vessels' positions, from raw AIS sentences or from a table."""
 
-import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
@@ -12,6 +11,7 @@ from seaduct.scenarios.readers.notes import logger
 from seaduct.scenarios.readers.table import Table
 from seaduct.scenarios.readers.text import FilePath, path_list
 from seaduct.scenarios.readers.times import TimeLike, Times
+from seaduct.scenarios.readers.tracks.aivdm import decode_reports
 from seaduct.scenarios.readers.tracks.columns import degrees, log_times
 from seaduct.scenarios.readers.tracks.logs import (
     ANY_SENTENCE,
@@ -20,16 +20,17 @@ from seaduct.scenarios.readers.tracks.logs import (
     logger_times,
     read_timeline,
 )
-from seaduct.scenarios.readers.tracks.nmea import MAX_LINE, SILENCE, checksum
+from seaduct.scenarios.readers.tracks.nmea import SILENCE
 
 log = logger(__name__)
 
-RAW = re.compile(r"![A-Z]{2}VD[MO],")
-# A vessel's position is message 1, 2, 3, 18, 19 or 27, and each of those fits in one sentence.
-_REPORT = re.compile(r"!([A-Z]{2}VD([MO]),1,1,\w?,\w?,([123BCK][^,]*),[^*]*)\*([0-9A-Fa-f]{2})")
-_LEAST_CHARACTERS = {"B": 28, "C": 52, "K": 16}
 _VESSEL_COLUMNS = "mmsi", "user_id", "vessel_id", "vessel", "ship"
 _NOT_VESSELS = "base station", "aton", "sar airborne", "search and rescue transponder"
+_OTHER_MMSIS = (  # MID is a country's number, from 201 to 775
+    (111_201_000, 111_775_999),  # aircraft: 111MIDxxx
+    (970_000_000, 974_999_999),  # beacons of life rafts, of people overboard and of distress
+    (992_010_000, 997_759_999),  # aids to navigation: 99MIDxxxx
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,9 +59,11 @@ class Traffic:
 
 
 def _placed(mmsi: Integers, time: Times, north: Floats, east: Floats, own: set[int]) -> Traffic:
-    """The reports that have a position: AIS sends 91° and 181° for none."""
+    """Vessels' reports that have a position: AIS sends 91° and 181° for none."""
     keep = (np.abs(north) <= 90) & (np.abs(east) <= 360) & (east != 181)
     keep &= (north != 0) | (east != 0)
+    for first, last in _OTHER_MMSIS:
+        keep &= (mmsi < first) | (mmsi > last)
     return Traffic(mmsi[keep], time[keep], north[keep], east[keep], frozenset(own))
 
 
@@ -87,30 +90,12 @@ def _heard_at(lines: list[str], rows: Integers, source: str, date: TimeLike | No
 
 
 def _from_sentences(text: str, source: str, date: TimeLike | None) -> Traffic:
-    from pyais import decode
-    from pyais.exceptions import AISBaseException
-
-    lines, found, own, garbled = text.split("\n"), [], set(), 0
-    for row, line in enumerate(lines):
-        if not (match := _REPORT.search(line, 0, MAX_LINE)):
-            continue
-        body, direction, payload, stated = match.groups()
-        try:
-            short = len(payload) < _LEAST_CHARACTERS.get(payload[0], 28)
-            if short or int(stated, 16) != checksum(body):
-                raise ValueError(line)
-            report = decode(match[0]).asdict()
-        except (AISBaseException, ValueError):
-            garbled += 1
-            continue
-        found.append((row, report["mmsi"], report["lat"], report["lon"]))
-        if direction == "O":
-            own.add(int(str(report["mmsi"])))
+    lines = text.split("\n")
+    rows, mmsi, north, east, own, garbled = decode_reports(lines)
     if garbled:
         log.warning(f"{source}: left out {garbled:,} garbled AIS reports.")
-    row_numbers, mmsi, north, east = np.array(found, float).reshape(-1, 4).T
-    time = _heard_at(lines, row_numbers.astype(np.int64), source, date)
-    return _placed(mmsi.astype(np.int64), time, north, east, own)
+    time = _heard_at(lines, rows, source, date)
+    return _placed(mmsi, time, north, east, set(mmsi[own].tolist()))
 
 
 def vessel_column(table: Table) -> str | None:
@@ -129,9 +114,8 @@ def traffic_in_table(table: Table) -> Traffic:
     if "type_of_mobile" in table:
         kinds = table.text("type_of_mobile")
         north[[kind.lower() in _NOT_VESSELS for kind in kinds]] = np.nan
-    north[(mmsi >= 992_010_000) & (mmsi < 997_760_000)] = np.nan  # aids to navigation: 99MIDxxxx
     traffic = _placed(mmsi, log_times(table), north, east, set())
-    if not len(traffic) and np.isfinite(north).any():
+    if not len(traffic) and (np.abs(north) > 91).any():
         raise InputError(f"{table.source} has no possible position; are its columns swapped?")
     return traffic
 
@@ -147,8 +131,8 @@ def read_ais(path: FilePath | Iterable[FilePath], date: TimeLike | None = None) 
     """Read raw AIVDM sentences, or a table with an MMSI, a time, a latitude and a longitude.
 
     A raw report carries no time of its own. It takes the one that a logger put on its line, or
-    that of the GPS sentence before it; `date` is as for `read_track`. Base stations, aircraft
-    and aids to navigation are left out.
+    that of the GPS sentence before it; `date` is as for `read_track`. Base stations, aircraft,
+    beacons and aids to navigation are left out.
     """
     names = list(map(str, path_list(path)))
     if not names:

@@ -20,6 +20,8 @@ Integers = NDArray[np.int64]
 
 ANY_SENTENCE = re.compile(r"\$[A-Z]{5},|![A-Z]{2}VD[MO],")
 
+_ROLLOVER = 1024 * 7 * DAY  # GPS counts weeks in ten bits, so an old receiver's date wraps
+
 _TAG = re.compile(r"[\\,]c:(\d{10})(\d{3})?\b")
 _DATE = re.compile(
     r"(?<!\d)(\d{4}[-/]\d\d[-/]\d\d|\d\d[-/.]\d\d[-/.]\d{4})[T ,;\t_]+"
@@ -32,7 +34,7 @@ _DATE_IN_NAME = re.compile(r"(?<!\d)((?:19[89]|20\d)\d)([-_]?)(0[1-9]|1[0-2])\2(
 
 def log_texts(names: list[str], date: TimeLike | None) -> Iterator[tuple[str, str]]:
     """Each file's text and name. One `date` is the first file's, so NMEA files are then joined."""
-    texts = ((read_text(name), name) for name in names)
+    texts = ((read_text(name, among_binary=ANY_SENTENCE), name) for name in names)
     if date is not None and len(names) > 1:
         read = list(texts)
         if all(ANY_SENTENCE.search(text) for text, _ in read):
@@ -47,13 +49,18 @@ def logger_times(lines: list[str], rows: Integers, source: str) -> Times:
     They are a tag block's `c:`, a date and time, or Unix time, before or after the sentence.
     """
     cells = np.full(rows.size, "", object)
-    times = np.full(rows.size, np.datetime64("NaT", "ns"))
+    milliseconds = np.zeros(rows.size, np.int64)
     for at, row in enumerate(rows.tolist()):
-        around = _SENTENCE.sub(" ", lines[row][:MAX_LINE], 1)
-        if date := _DATE.search(around):
-            cells[at] = f"{date[1]} {date[2]}"
-        elif (unix := _TAG.search(around) or _UNIX.search(around)) and unix[1] < "7":
-            times[at] = np.datetime64(int(unix[1] + (unix[2] or "000")), "ms")
+        if not (unix := _TAG.search(lines[row], 0, MAX_LINE)):
+            around = _SENTENCE.sub(" ", lines[row][:MAX_LINE], 1)
+            if date := _DATE.search(around):
+                cells[at] = f"{date[1]} {date[2]}"
+                continue
+            unix = _UNIX.search(around)
+        if unix and unix[1] < "7":
+            milliseconds[at] = int(unix[1] + (unix[2] or "000"))
+    times = (milliseconds * 10**6).astype("datetime64[ns]")
+    times[milliseconds == 0] = np.datetime64("NaT", "ns")
     if (written := cells != "").any():
         times[written] = to_times(
             cells[written], lambda at: f"{source}, line {rows[written][at] + 1}"
@@ -127,6 +134,9 @@ def read_timeline(lines: list[str], source: str, date: TimeLike | None) -> Timel
         offset = (np.where(known, logged.astype(np.int64), 0) - time + DAY // 2) // DAY * DAY
     if known.any():
         time += _spread(offset, known, np.cumsum(np.abs(step) > SILENCE))
+        if date is not None:
+            late = _first_day(source, date, clock) - time[0] // DAY * DAY
+            time += late * (late % _ROLLOVER == 0)
     else:
         time += _first_day(source, date, clock)
     return Timeline(rows, time.astype("datetime64[ns]"), north, east)

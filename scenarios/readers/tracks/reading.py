@@ -14,45 +14,17 @@ from seaduct.scenarios.readers.table import Table
 from seaduct.scenarios.readers.text import FilePath, path_list
 from seaduct.scenarios.readers.times import SECOND, TimeLike, Times
 from seaduct.scenarios.readers.tracks import ais
+from seaduct.scenarios.readers.tracks.aivdm import RAW
 from seaduct.scenarios.readers.tracks.columns import degrees, log_times
+from seaduct.scenarios.readers.tracks.gpx import read_gpx
 from seaduct.scenarios.readers.tracks.logs import ANY_SENTENCE, log_texts, read_timeline
-from seaduct.scenarios.readers.tracks.track import Track
+from seaduct.scenarios.readers.tracks.track import Fixes, Track
 
 log = logger(__name__)
-
-Fixes = tuple[Times, Floats, Floats]
 
 MAX_SPEED = 50.0
 """A fix that could be reached and left only faster than this (m/s) is a glitch."""
 _JITTER = 50.0  # m that a sound fix may be off
-
-
-def _from_gpx(text: str, source: str) -> Fixes:
-    import gpxpy
-    from gpxpy.gpx import GPXException
-
-    if "<!ENTITY" in text:
-        raise InputError(f"{source} defines XML entities, which GPX has no use for")
-    if "</gpx>" not in text[-1000:] and (end := text.rfind("</trkpt>")) > 0:
-        text = text[:end] + "</trkpt></trkseg></trk></gpx>"
-        log.warning(f"{source} is cut short; its whole points are kept.")
-    try:
-        gpx = gpxpy.parse(text.lstrip())
-    except (GPXException, ValueError, OverflowError) as error:
-        raise InputError(f"{source} is not valid GPX: {str(error)[:200]}") from None
-    points = list(gpx.walk(only_points=True))
-    points = points or [point for route in gpx.routes for point in route.points] or gpx.waypoints
-    timed = [
-        (p.time, p.latitude, p.longitude) for p in points if p.time and 1970 <= p.time.year < 2200
-    ]
-    if points and not timed:
-        raise InputError(f"{source} has {len(points):,} points, but none has a time")
-    local = np.array([row[0].replace(tzinfo=None) for row in timed], "datetime64[ns]")
-    ahead = np.array([row[0].utcoffset() or 0 for row in timed], "timedelta64[us]")
-    north, east = np.array([row[1:] for row in timed], float).reshape(-1, 2).T
-    if not ((np.abs(north) <= 90) & (np.abs(east) <= 360)).all():
-        raise InputError(f"{source} has a point beyond ±90° of latitude or ±360° of longitude")
-    return local - ahead, north, east
 
 
 def _from_table(table: Table) -> Fixes:
@@ -80,9 +52,9 @@ def _one_vessel(traffic: ais.Traffic, source: str, mmsi: int | None) -> Fixes:
 
 
 def _fixes(text: str, source: str, date: TimeLike | None, mmsi: int | None) -> Fixes:
-    if re.search(r"<gpx[\s>]", text[:10_000]):
-        return _from_gpx(text, source)
-    raw_ais = ais.RAW.search(text)
+    if re.search(r"<(\w+:)?gpx[\s>]", text[:10_000]):
+        return read_gpx(text, source)
+    raw_ais = RAW.search(text)
     if ANY_SENTENCE.search(text):
         if not (raw_ais and mmsi):
             gps = read_timeline(text.split("\n"), source, date)
@@ -143,7 +115,8 @@ def read_track(
     """Read a track from NMEA 0183, GPX, or a table of time, latitude and longitude.
 
     Several files make one track. `date` is the UTC date of the first fix, for an NMEA log that
-    has none. `mmsi` picks one vessel of an AIS file. `max_gap` is as for `Track`.
+    has none, or whose receiver is 1,024 weeks out. `mmsi` picks one vessel of an AIS file.
+    `max_gap` is as for `Track`.
     """
     names = list(map(str, path_list(path)))
     if not names:

@@ -11,6 +11,9 @@ from seaduct.acoustics.errors import InputError
 from seaduct.scenarios.readers.charts.chart import wrap
 from seaduct.scenarios.readers.times import SECOND, Times
 
+Fixes = tuple[Times, Floats, Floats]
+"""Times, latitudes and longitudes, as a file has them."""
+
 GAP_LIMITS = 60.0, 600.0
 """The least and the most (s) that a track's default `max_gap` can be."""
 _HOLD = 1.0  # s for which a position stays good beyond the end of a run of fixes

@@ -5,12 +5,13 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from pyais import encode_dict
+from pyais import decode, encode_dict
 from pynmeagps import NMEAMessage
 
 from seaduct.acoustics import InputError
 from seaduct.scenarios.readers import NmeaParser, Track, read_ais, read_depths, read_track
 from seaduct.scenarios.readers.times import to_time
+from seaduct.scenarios.readers.tracks.aivdm import decode_reports
 
 T0 = np.datetime64("2015-05-25T23:59:58", "ns")
 
@@ -165,6 +166,41 @@ def test_raw_ais_takes_its_time_from_the_logger_or_the_gps(saved, form):
     assert [list(values) for values in found] == [[440000001], [T0], [32.5], [126.25]]
 
 
+@given(
+    st.sampled_from([1, 2, 3, 18, 19, 27]),
+    st.integers(201_000_000, 775_999_999),
+    st.floats(1, 90) | st.floats(-90, -1),
+    st.floats(-180, 180),
+)
+def test_reports_decode_as_in_pyais(kind, mmsi, lat, lon):
+    line = report(mmsi, lat, type=kind, lon=lon)
+    ours, theirs = decode_reports([line]), decode(line)
+    assert ours.mmsi.tolist() == [mmsi]
+    assert [*ours.latitude, *ours.longitude] == pytest.approx([theirs.lat, theirs.lon], abs=2e-6)
+
+
+def test_short_and_garbled_reports_are_counted():
+    body = report()[1:-3]
+    payload = body.split(",")[5]
+    wrong = payload[:-1], payload[:9] + "X" + payload[10:], payload[:9] + "}" + payload[10:]
+    lines = ["!" + sentence(body.replace(payload, other))[1:] for other in wrong]
+    found = decode_reports([*lines, report().replace(",1,1,,A", ",1,1,,B"), report()])
+    assert (found.rows.tolist(), found.garbled) == ([4], 4)
+
+
+def test_sentences_are_found_among_a_receivers_binary_messages(tmp_path):
+    binary = b"\xb5b\x01\x07" + bytes(60) + bytes(range(128, 256))
+    lines = [rmc(clock, "250515").encode() + b"\r\n" for clock in ("235958", "235959")]
+    (tmp_path / "a.ubx").write_bytes(binary + binary.join(lines))
+    assert list(read_track(tmp_path / "a.ubx").time) == list(after(0, 1))
+
+
+def test_a_date_puts_right_a_receiver_whose_weeks_have_rolled_over(saved):
+    path = saved(rmc("235958", "091095"))
+    assert list(read_track(path, date="2015-05-25").time) == [T0]
+    assert str(read_track(path, date="2015-05-24").time[0]).startswith("1995-10-09")
+
+
 def test_gps_sentences_overrule_a_logger_on_local_time(saved):
     lines = rmc("235958", "250515"), report(), rmc("235959", "250515")
     assert list(read_ais(saved(*(f"2015-05-26 08:59:58 {line}" for line in lines))).time) == [T0]
@@ -172,6 +208,7 @@ def test_gps_sentences_overrule_a_logger_on_local_time(saved):
 
 def test_only_vessels_with_positions_are_traffic(saved):
     lines = [report(1), report(2, type=18), report(3, lat=91), report(4, type=4)]
+    lines += [report(970_010_001), report(992_351_000)]
     lines += [report(5)[:-1] + "G", report(6, kind="VDO"), "!AIVDM,1,1,,B,,0*25"]
     path = saved(*(f"1432598398 {line}" for line in lines))
     assert read_ais(path).mmsi.tolist() == [1, 2, 6]
