@@ -2,6 +2,8 @@
 
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from seaduct.app.figures.sensitivity import axis_title, plot_grid, plot_shares, plot_sweep
 from seaduct.app.reports.page import listed, write_report
 from seaduct.generate.results import OK
@@ -10,6 +12,7 @@ from seaduct.scenarios import ScenarioLike
 from seaduct.scenarios.readers.text import FilePath
 from seaduct.studies.errors import absolute_errors
 from seaduct.studies.sensitivity import Sensitivity, sensitivity
+from seaduct.studies.sensitivity.sobol import lost_beyond
 from seaduct.studies.sensitivity.variants import Vary
 
 if TYPE_CHECKING:
@@ -54,6 +57,7 @@ def study_sensitivity(
         tables={"trials": trials},
         study=study,
         keys=keys,
+        lost=lost_beyond(signed_errors(trials["range"], trials["true_range"])),
         value_columns=values,
         rows=trials["sample"].nunique(),
         statuses=trials["status"][trials["status"] != OK].value_counts().to_dict(),
@@ -99,8 +103,10 @@ def _swept(study: Sensitivity) -> str:
 
 
 def _ranked(study: Sensitivity) -> str:
-    drawn = study.trials[study.trials["draw"] < 2]
-    mape = absolute_errors(signed_errors(drawn["range"], drawn["true_range"])).mean()
+    errors = signed_errors(study.trials["range"], study.trials["true_range"])
+    sizes, cut = absolute_errors(errors)[study.trials["draw"] < 2], lost_beyond(errors)
+    lost = f", and {np.mean(sizes >= cut):.0%} of sources are lost (over {cut:.0f}% off)"
+    close = study.results["total_high"][1:].max() > study.results["total_low"][0]
     (first, share), *rest = zip(study.results["key"], study.results["share"], strict=True)
     others = [f"{key} ({part:.0f}%)" for key, part in rest[:2] if part >= _NOTABLE]
     then = f", then {listed(others)}" if others else ""
@@ -109,7 +115,10 @@ def _ranked(study: Sensitivity) -> str:
     apart = f" Apart from the source's place, {rest_of.iloc[0]} leads." * (first in _PLACE)
     return (
         f"With {study.estimator}, the greatest share of the range error comes from {first} "
-        f"({share:.0f}%){then}.{apart} Range MAPE is {mape:.2f}%."
+        f"({share:.0f}%){then}.{apart} Range MAPE is {sizes.mean():.2f}%"
+        f"{lost * bool(np.mean(sizes >= cut) >= 0.01)}."
+        + " The lead is within its error, which more --samples would narrow."
+        * bool(close)
     )
 
 

@@ -18,7 +18,7 @@ from seaduct.generate.pair import simulate_pair
 from seaduct.learn.scores import signed_errors
 from seaduct.scenarios import Draw, Scenario
 from seaduct.scenarios.streams import generator
-from seaduct.studies.errors import FAILED
+from seaduct.studies.errors import FAILED, absolute_errors
 from seaduct.studies.runner import Runner
 from seaduct.studies.sensitivity.trials import Estimator, changes_the_field, joined, solve
 
@@ -33,6 +33,7 @@ _PICKED = {
     "pair.depth_error and depth_bias": ("depth_1", "depth_2"),
 }
 _TRIES = 200
+_LOST, _LEAST_LOST = 15.0, 10.0  # times the errors' lower quartile, and in per cent
 _RESAMPLES = 200
 _BLOCK_TRIALS = 100
 
@@ -135,16 +136,28 @@ def _indices(errors: Floats, rows: np.ndarray) -> Floats:
     return np.array([found.first_order, found.total_order]).reshape(2, -1)
 
 
+def lost_beyond(errors: Floats) -> float:
+    """The size of error (%) past which a source is taken as lost, and not merely misplaced.
+
+    For normal errors it is about five deviations. How far off a lost source falls is chance, which
+    every key stirs, so that would give them all large and noisy shares.
+    """
+    usual = float(np.quantile(absolute_errors(errors), 0.25))
+    return min(max(_LOST * usual, _LEAST_LOST), FAILED)
+
+
 def ranked(trials: "pd.DataFrame", factors: list[str], seed: int) -> "pd.DataFrame":
     """A row for each factor, the greatest total index first, with bootstrap intervals.
 
-    The indices divide the variance of the error (%), which is cut at `FAILED`. `share` is the total
-    index in per cent of their sum, and `rms` is the scatter that the factor causes by itself.
+    The indices divide the variance of the error (%), and a lost source's is `lost_beyond`.
+    `share` is the total index in per cent of their sum, and `rms` is the scatter that the factor
+    causes by itself.
     """
     import pandas as pd
 
-    errors = np.nan_to_num(signed_errors(trials["range"], trials["true_range"]), nan=FAILED)
-    errors = errors.clip(max=FAILED).reshape(-1, len(factors) + 2).T
+    errors = signed_errors(trials["range"], trials["true_range"])
+    cut = lost_beyond(errors)
+    errors = np.where(np.abs(errors) < cut, errors, cut).reshape(-1, len(factors) + 2).T
     indices, rows = partial(_indices, errors), errors.shape[1]
     resamples = generator(seed, "bootstrap").integers(rows, size=(_RESAMPLES, rows))
     ends = np.percentile([indices(chosen) for chosen in resamples], [2.5, 97.5], axis=0)

@@ -118,6 +118,17 @@ def test_sobol_indices_of_a_sum():
     assert list(results["rms"]) == pytest.approx([2, 1, 0], abs=0.08)
 
 
+@pytest.mark.parametrize("seed", range(5))
+def test_the_key_that_loses_the_source_outranks_those_that_only_stir_where_it_falls(seed):
+    a, b = np.random.default_rng(seed).uniform(-1, 1, size=(2, 128, 1, 3))
+    draws = np.concatenate([a, b, np.where(np.eye(3, dtype=bool), b, a)], axis=1)
+    tilt, place, noise = draws.reshape(-1, 3).T
+    true, sidelobe = 5000 + 4000 * place, 5000 + 4000 * np.sin(1e4 * (tilt + place + noise))
+    found = np.where(np.abs(tilt) > 0.7, sidelobe, true * (1 + 0.001 * noise))
+    results = ranked(pd.DataFrame({"range": found, "true_range": true}), ["tilt", "r", "n"], 0)
+    assert results["key"][0] == "tilt" and results["total"][0] > 2 * results["total"][1]
+
+
 def test_the_ranking_finds_the_bottom():
     known = {"array.tilt": 0, "ocean.surface_warming": 0, "ocean.thermocline_shift": 0}
     overrides = LEVEL | known | {"ocean.bottom": {"uniform": [98, 102]}}
