@@ -5,6 +5,8 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
+DEMO_SAMPLES, DEMO_DURATION = 1500, 240.0
+
 Flag = Annotated[bool, Parameter(negative=())]
 Repeated = Annotated[list[str] | None, Parameter(negative=(), json_list=False)]
 Place = Annotated[str | None, Parameter(allow_leading_hyphen=True)]

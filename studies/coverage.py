@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from seaduct.acoustics import InputError
-from seaduct.acoustics.checks import number
+from seaduct.generate.simulation import whole
 from seaduct.generate.store import differences
 from seaduct.learn import Model
 from seaduct.scenarios import Overrides, Scenario, ScenarioLike, load
@@ -76,7 +76,7 @@ def coverage(
     or `truth_overrides` changes it. A study with a folder `out` keeps its work there and resumes,
     unless it runs functions of your own, which may have changed since.
     """
-    samples, seed = int(number("samples", samples, 1, MAX_SAMPLES)), int(number("seed", seed, 0))
+    samples, seed = whole("samples", samples, 1, MAX_SAMPLES), whole("seed", seed, 0, 2**64 - 1)
     assumed, _, files = opened(scenario, overrides)
     inputs: list[FilePath] = list(files)
     actual = load(assumed, truth_overrides) if truth_overrides and truth is None else None

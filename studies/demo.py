@@ -15,11 +15,12 @@ from seaduct.acoustics.checks import number
 from seaduct.generate.fieldlog import GPS
 from seaduct.generate.rehearsal.cruise import TRUTH
 from seaduct.generate.scheduling import ONE_THREAD
+from seaduct.generate.simulation import whole
 from seaduct.learn.scores import score
 from seaduct.scenarios import load
 from seaduct.scenarios.plane import Plane
 from seaduct.scenarios.readers.text import FilePath
-from seaduct.studies.coverage import Coverage, coverage
+from seaduct.studies.coverage import MAX_SAMPLES, Coverage, coverage
 from seaduct.studies.runner import quietly, running
 
 if TYPE_CHECKING:
@@ -28,7 +29,6 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 ARRAY, PAIR = "savex", "palaiochora"
-SAMPLES, DURATION = 1500, 240.0
 TESTS = 0.1  # fresh samples that check the model, for each that trains it
 
 
@@ -52,14 +52,15 @@ class Demo:
     coverage: Coverage
 
 
-def demo(out: FilePath, samples: int = SAMPLES, duration: float = DURATION, seed: int = 0) -> Demo:
+def demo(out: FilePath, samples: int, duration: float, seed: int) -> Demo:
     """Run the story in the folder `out`, training on `samples` and recording `duration` seconds.
 
     An interrupted demo resumes when it is run again.
     """
     from loky import ProcessPoolExecutor
 
-    samples, duration = int(number("samples", samples, 100)), number("duration", duration, 30, 3600)
+    samples, seed = whole("samples", samples, 100, MAX_SAMPLES), whole("seed", seed, 0, 2**32 - 2)
+    duration = number("duration", duration, 30, 3600)
     folder, identity = Path(out), {"samples": samples, "duration": duration, "seed": seed}
     with running("demo", identity, folder):
         pool = ProcessPoolExecutor(1, env=ONE_THREAD)

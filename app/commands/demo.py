@@ -4,12 +4,16 @@ from pathlib import Path
 
 from cyclopts import App
 
+from seaduct.app.options import DEMO_DURATION, DEMO_SAMPLES
+
 
 def register(app: App) -> None:
     """Add the command."""
 
     @app.command
-    def demo(*, out: Path, samples: int = 1500, duration: float = 240, seed: int = 0) -> None:
+    def demo(
+        *, out: Path, samples: int = DEMO_SAMPLES, duration: float = DEMO_DURATION, seed: int = 0
+    ) -> None:
         """Generate data, train, track a ship, locate a whale and check the error bars.
 
         Parameters

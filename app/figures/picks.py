@@ -101,23 +101,23 @@ def _draw_delays(
         "markersize": 4 if time.size < 150 else 2,
         "rasterized": time.size > _MANY,
     }
-    names = list(dict.fromkeys(labels[kept].tolist()))
+    names = sorted(set(labels[kept].tolist()), key=lambda name: (len(name), name))
     for panel, values, title in zip(panels, 1e3 * delays.T, _TITLES, strict=True):
-        if doubtful.any():
-            panel.plot(
-                time[doubtful], values[doubtful], "x", color="#aaaaaa", label="left out", **look
-            )
         for at, name in enumerate(names):
             own = kept & (labels == name)
             label = f"source {plain(name)}" if name and at < _NAMED else None
             panel.plot(time[own], values[own], "o", color=COLORS[at % 6], label=label, **look)
+        if doubtful.any():
+            left_out = time[doubtful], values[doubtful]
+            panel.plot(*left_out, "x", color="#aaaaaa", label="left out", zorder=1.9, **look)
         panel.set_ylabel(title)
         panel.sharex(panels[-1])
         panel.tick_params(labelbottom=panel is panels[-1])
     clock_axis(panels[-1])
     panels[0].set_title(f"{kept.sum():,} picks")
-    if panels[0].get_legend_handles_labels()[0]:
+    if entries := panels[0].get_legend_handles_labels()[0]:
         panels[0].legend(
+            handles=[entry for column in range(3) for entry in entries[column::3]],  # read by rows
             ncols=3,
             loc="lower right",
             bbox_to_anchor=(1, 1),

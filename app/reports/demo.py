@@ -6,6 +6,7 @@ from seaduct.app.figures.calibration import plot_held
 from seaduct.app.figures.demo import plot_ship, plot_whale
 from seaduct.app.figures.sound import plot_spectrogram
 from seaduct.app.figures.truth import plot_against_truth
+from seaduct.app.options import DEMO_DURATION, DEMO_SAMPLES
 from seaduct.app.reports import coverage
 from seaduct.app.reports.page import write_report
 from seaduct.generate import open_dataset
@@ -16,7 +17,7 @@ from seaduct.studies import demo as story
 
 
 def run_demo(
-    out: FilePath, samples: int = story.SAMPLES, duration: float = story.DURATION, seed: int = 0
+    out: FilePath, samples: int = DEMO_SAMPLES, duration: float = DEMO_DURATION, seed: int = 0
 ) -> story.Demo:
     """Run `seaduct.studies.demo.demo`, and write its report.html and results.csv in `out`."""
     study, site = story.demo(out, samples, duration, seed), load(story.ARRAY)

@@ -20,6 +20,7 @@ _ROUNDING = 5 * FLOOR  # a residual that a replica's own error may be
 _OWN = 2e-6  # the share of a replica's power that is in error along any one unknown
 _CLIMBED = 7.0  # what the climbs add to the log of the number of replicas in the scans
 _PROMINENT = 3.0
+_MOST_REPEATS = 10.0
 _SURE = 2.0  # standard errors
 _CLEAN = 1.5  # times what noise leaves along the modes
 _SHARED = 0.2  # how alike a wrong ocean's pull is at two frequencies, as a correlation
@@ -34,11 +35,7 @@ class Quality(NamedTuple):
     dispersion: float  # how much more the residual disturbs the unknowns than white noise would
     clean: bool  # whether noise explains the residual
     faulty: int | None  # an element at odds with all the others, as one wired in reverse is
-
-    @property
-    def stands_out(self) -> bool:
-        """Whether the peak tops those that a field which doesn't fit gives over a broad band."""
-        return self.prominence >= _PROMINENT * (1 if self.clean else 2 * self.dispersion)
+    stands_out: bool  # whether the peak tops those of a field that doesn't fit, over a broad band
 
 
 class _Along(NamedTuple):
@@ -65,11 +62,11 @@ def _faulty(residual: Complexes, live: Mask) -> int | None:
     power = residual.real**2 + residual.imag**2
     share = power / (power.sum(axis=1, keepdims=True) + _ROUNDING)
     worst = int(share.sum(axis=0).argmax())
-    stands_out = count >= _LEAST_TO_SPARE and share[:, worst].mean() * count > _STANDS_OUT
+    large = count >= _LEAST_TO_SPARE and share[:, worst].mean() * count > _STANDS_OUT
     unlikely = _surprise(share[:, worst], count - 2) - math.log(count) > _UNLIKELY
     beside = [at for at in (worst - 1, worst + 1) if 0 <= at < count]
     alone = len(share) >= BROAD or share[:, worst].sum() > _ALONE * share[:, beside].sum(0).max()
-    return int(np.flatnonzero(live)[worst]) if stands_out and unlikely and alone else None
+    return int(np.flatnonzero(live)[worst]) if large and unlikely and alone else None
 
 
 def _along(fit: Fit, heard: Heard, residual: Complexes, used: Mask) -> _Along:
@@ -119,7 +116,7 @@ def quality(fit: Fit, heard: Heard, site: Site, tried: float) -> Quality:
     field, vectors, count = fit.replica.field, heard.vectors[fit.modes.band], int(heard.live.sum())
     used = np.asarray(vectors.any(axis=(1, 2)) & field.any(axis=1))
     if not used.any():
-        return Quality(0.0, 0.0, 0.0, 1.0, True, None)
+        return Quality(0.0, 0.0, 0.0, 1.0, True, None, False)
     residual = vectors[:, 0] - field * (field.conj() * vectors[:, 0]).sum(axis=1, keepdims=True)
     along, q = _along(fit, heard, residual, used), fit.q[used]
     white = surface = np.ones(q.size)  # the gain of each kind of noise along the replica
@@ -140,4 +137,7 @@ def quality(fit: Fit, heard: Heard, site: Site, tried: float) -> Quality:
     )
     dispersion, clean = _dispersion(fit, along, stated, count, eigenvalues)
     faulty = _faulty(residual[used], heard.live)
-    return Quality(surprise, ambient, prominence, dispersion, clean, faulty)
+    # A misfit that repeats across the band raises false peaks, but past some point only hides them.
+    repeats = 1 if clean else 2 * min(dispersion, max(_MOST_REPEATS, q.size / 8))
+    stands_out = prominence >= _PROMINENT * repeats
+    return Quality(surprise, ambient, prominence, dispersion, clean, faulty, stands_out)
