@@ -2,7 +2,7 @@
 
 import json
 import zipfile
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -42,6 +42,11 @@ def read_arrays(path: Path) -> Arrays:
             return {name: archive[name] for name in archive.files if name != _HEADER}
     except (zipfile.BadZipFile, EOFError, ValueError) as error:
         raise InputError(f"{path} is damaged: {error}") from None
+
+
+def stacked(parts: Sequence[Arrays]) -> Arrays:
+    """Batches of the same arrays, joined end to end."""
+    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 
 
 def nested(prefix: str, arrays: Arrays) -> Arrays:

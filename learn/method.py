@@ -26,8 +26,10 @@ Predictor = Callable[[Examples, Callable[[int], None]], Arrays]
 """Takes examples, and a function to call with each number of them that is finished.
 
 It returns columns: `estimate` of the target (m), and any of `low`, `high`, `source_depth`, `tilt`
-and `status`. A row that isn't "ok" may hold a best guess, which `estimate_range` leaves out.
+and `status`. A row that is neither ok nor ambiguous may hold a best guess, which `estimate_range`
+leaves out.
 """
+AMBIGUOUS, NO_SIGNAL = "ambiguous", "no signal"
 
 
 class Options(pydantic.BaseModel):

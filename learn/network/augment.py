@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from seaduct.acoustics.checks import Floats
+from seaduct.acoustics.checks import Floats, Mask, Singles
 from seaduct.learn.examples import Spectra
 from seaduct.learn.layout import Layout
-from seaduct.learn.network.steering import uprighting
-from seaduct.learn.network.whitening import Singles, squared
+from seaduct.learn.network.steering import coherence, uprighting
+from seaduct.learn.network.whitening import squared
 
 _COLOUR = 12.0  # dB: the most that a source's spectrum is bent by, RMS
 _SNR = -8.0, 15.0  # dB
@@ -14,6 +14,8 @@ _SCATTERED = 1.1  # the most that is scattered, in amplitude over what isn't
 _MISPLACED = 0.004  # in log range: how far that much mismatch moves a match, RMS
 _SENSOR = 0.3  # nepers and radians: the worst calibration, RMS
 _LEAN = 1.0  # degrees
+_NARROW = 0.15  # the share of sources that leave a part of the band empty
+_FLOOR = 0.2  # the most noise that is there, in amplitude over the whole source's
 
 
 def spoiled(
@@ -32,6 +34,8 @@ def spoiled(
     lean = rng.uniform(-_LEAN, _LEAN, count)
     pressure *= uprighting(layout, -lean)[:, None]
     pressure = _levelled(pressure * _colours(rng, pressure.shape), (1, 2, 3))
+    narrow = rng.random(count) < _NARROW
+    pressure[narrow] = narrowed(pressure[narrow], layout, rng)
     errors = _gaussian(rng, (count, 1, 1, elements))
     pressure *= np.exp(_column(_sometimes(rng, count, 0.3) * _SENSOR * np.sqrt(2)) * errors)
     amplitude = (rng.random(count) < 0.4) * 10 ** (-rng.uniform(*_SNR, count) / 20)
@@ -40,14 +44,21 @@ def spoiled(
     return _with_dead(pressure, rng), lean, moved
 
 
+def narrowed(pressure: Spectra, layout: Layout, rng: np.random.Generator) -> Spectra:
+    """The samples, had their sources left a part of the band empty, or to a floor of noise."""
+    count = len(pressure)
+    kept = (
+        _levelled(pressure, (1, 2, 3)) * _bands(rng, count, layout.frequency.size)[:, None, :, None]
+    )
+    return kept + _column(_FLOOR * _sometimes(rng, count, 0.8)) * noise(pressure, layout, rng)
+
+
 def noise(like: Spectra, layout: Layout, rng: np.random.Generator) -> Spectra:
     """Noise of unit power: white, or correlated along the array as the sea's own is."""
     values = _gaussian(rng, like.shape)
-    lag = np.abs(layout.depth[:, None] - layout.depth)
     for rows in np.array_split(rng.permutation(len(like))[: len(like) // 2], 4):
-        sine = rng.uniform(0.15, 1)  # of the steepest angle that it comes from
-        coherence = np.sinc(2 * sine * layout.frequency[:, None, None] / 1500 * lag)
-        mixing = np.linalg.cholesky(coherence + 0.02 * np.eye(len(lag))).astype(np.complex64)
+        covariance = coherence(layout, rng.uniform(0.15, 1)) + 0.02 * np.eye(layout.depth.size)
+        mixing = np.linalg.cholesky(covariance).astype(np.complex64)
         values[rows] = (mixing @ values[rows][..., None])[..., 0]
     return values * like.any(axis=(2, 3), keepdims=True)
 
@@ -55,6 +66,28 @@ def noise(like: Spectra, layout: Layout, rng: np.random.Generator) -> Spectra:
 def sourceless(like: Spectra, layout: Layout, rng: np.random.Generator) -> Spectra:
     """Noise alone, of any colour and with any faults."""
     return _with_dead(noise(like, layout, rng) * _colours(rng, like.shape), rng)
+
+
+def misreadings(pressure: Spectra) -> dict[str, Spectra]:
+    """The spectra as other conventions have them, by what differs. Each undoes itself."""
+    flipped = np.ascontiguousarray(pressure[..., ::-1])
+    return {
+        "their elements in the opposite order of depth": flipped,
+        "their spectra conjugated, as by the other sign of FFT": pressure.conj(),
+        "their spectra conjugated, and their elements in the opposite order": flipped.conj(),
+    }
+
+
+def garbled(pressure: Spectra, layout: Layout, rng: np.random.Generator) -> Spectra:
+    """Each sample misread, on the wrong channels, or as one plane wave."""
+    elements = pressure.shape[3]
+    wave = uprighting(layout, 30 * _sometimes(rng, len(pressure), 0.7))[:, None]
+    versions = [
+        *misreadings(pressure).values(),
+        np.roll(pressure, rng.integers(1, elements), axis=3),
+        pressure[..., :1] * wave + 0.3 * pressure[..., rng.permutation(elements)],
+    ]
+    return np.asarray(np.choose(_column(rng.integers(5, size=len(pressure))).astype(int), versions))
 
 
 def _gaussian(rng: np.random.Generator, shape: tuple[int, ...]) -> Spectra:
@@ -92,6 +125,15 @@ def _colours(rng: np.random.Generator, shape: tuple[int, ...]) -> Singles:
     tonals = (rng.random((count, frequencies)) < 0.06) * _sometimes(rng, count, 0.3)[:, None]
     decibels = _COLOUR * _sometimes(rng, count, 0.5)[:, None] * bend + 30 * tonals
     return np.asarray(10 ** (decibels / 20), np.float32)[:, None, :, None]
+
+
+def _bands(rng: np.random.Generator, count: int, frequencies: int) -> Mask:
+    """The bins that each source radiates in: a stretch of the band, or a few tones across it."""
+    width = np.ceil(rng.uniform(0.1, 0.7, (count, 1)) * frequencies)
+    start = np.rint(rng.uniform(-0.5, 1.3, (count, 1)).clip(0, 1) * (frequencies - width))
+    bins, ranks = np.arange(frequencies), rng.random((count, frequencies)).argsort(axis=1)
+    stretch = (bins >= start) & (bins < start + width)
+    return np.asarray(np.where(rng.random((count, 1)) < 0.75, stretch, ranks < width / 2))
 
 
 def _with_dead(pressure: Spectra, rng: np.random.Generator) -> Spectra:

@@ -20,6 +20,7 @@ LABELS = np.dtype(
         ("recorded", "?"),
     ]
 )
+Labels = NDArray[np.void]
 INHERITED = -1
 _LEVELS = 127
 
@@ -35,7 +36,7 @@ class Bank:
     """Conjugated unit vectors, as (replica, frequency, element), and a row of `LABELS` each."""
 
     replicas: Spectra
-    labels: NDArray[np.void]
+    labels: Labels
 
     def __len__(self) -> int:
         return len(self.labels)

@@ -7,12 +7,11 @@ covariance, so a replica loses its noise, and what varies between oceans, as it 
 from collections.abc import Callable
 
 import numpy as np
-from numpy.typing import NDArray
 
+from seaduct.acoustics.checks import Indices, Mask
 from seaduct.learn.archive import Arrays
 from seaduct.learn.examples import Batch, Examples, Spectra
-from seaduct.learn.layout import Indices
-from seaduct.learn.network.bank import LABELS, Bank, unit
+from seaduct.learn.network.bank import LABELS, Bank, Labels, unit
 from seaduct.learn.network.kernels import compare
 from seaduct.learn.network.steering import uprighting
 from seaduct.learn.network.whitening import squared, whiten
@@ -31,7 +30,7 @@ def lever(examples: Examples) -> float:
     return float((np.median(known) if known.size else depth.max()) - depth.mean())
 
 
-def example_labels(examples: Examples, lever: float) -> NDArray[np.void]:
+def example_labels(examples: Examples, lever: float) -> Labels:
     """The labels that each example would have as a replica."""
     labels, tilt = np.zeros(len(examples), LABELS), examples.label("tilt")
     middle = examples.target + lever * np.sin(np.radians(np.nan_to_num(tilt)))
@@ -42,13 +41,13 @@ def example_labels(examples: Examples, lever: float) -> NDArray[np.void]:
     return labels
 
 
-def _kinds(labels: NDArray[np.void]) -> Indices:
+def _kinds(labels: Labels) -> Indices:
     """A number that samples must share to be averaged."""
     flags = labels["upright"] + 2 * labels["recorded"] + 4 * np.isnan(labels["source_depth"])
     return np.asarray(8 * labels["mooring"] + flags)
 
 
-def founders(labels: NDArray[np.void], count: int, rng: np.random.Generator) -> Indices:
+def founders(labels: Labels, count: int, rng: np.random.Generator) -> Indices:
     """`count` examples, spread evenly in the root of range, however the dataset is spread."""
     root = np.sqrt(labels["range"])
     cell = np.rint(_CELLS * (root - root.min()) / (np.ptp(root) or 1)) + 2 * _CELLS * _kinds(labels)
@@ -60,7 +59,7 @@ def founders(labels: NDArray[np.void], count: int, rng: np.random.Generator) -> 
 class Clusters:
     """Up to `capacity` replicas, as they grow from the `examples` that have `labels`."""
 
-    def __init__(self, examples: Examples, labels: NDArray[np.void], capacity: int) -> None:
+    def __init__(self, examples: Examples, labels: Labels, capacity: int) -> None:
         self._examples, self._known, self._tilt = examples, labels, examples.label("tilt")
         self._sums = np.zeros((min(capacity, len(examples)), *examples.shape[1:]), np.complex64)
         self._replicas, self._labels = np.zeros_like(self._sums), np.zeros(len(self._sums), LABELS)
@@ -90,14 +89,12 @@ class Clusters:
             self._found(vectors.conj() * np.sqrt(squared(vectors).sum(2))[..., None], labels)
             advance(at.size)
 
-    def _upright(self, batch: Batch) -> tuple[Spectra, NDArray[np.void]]:
+    def _upright(self, batch: Batch) -> tuple[Spectra, Labels]:
         vectors, _, live = whiten(batch.pressure)
         vectors *= uprighting(self._examples.layout, np.nan_to_num(self._tilt[batch.rows]))
         return vectors[live > 0], self._known[batch.rows[live > 0]]
 
-    def _compete(
-        self, vectors: Spectra, labels: NDArray[np.void]
-    ) -> tuple[Indices, NDArray[np.bool_]]:
+    def _compete(self, vectors: Spectra, labels: Labels) -> tuple[Indices, Mask]:
         """Each sample's best replica of its own kind and range, and whether it is good enough."""
         theirs, ours = (
             100.0 * _kinds(rows) + np.log(rows["range"]) for rows in (self.bank().labels, labels)
@@ -111,7 +108,7 @@ class Clusters:
         winner = rivals[np.arange(len(rivals)), power.argmax(axis=1)]
         return winner, best > _ALIKE * np.quantile(best, 0.9)
 
-    def _join(self, winner: Indices, vectors: Spectra, labels: NDArray[np.void]) -> None:
+    def _join(self, winner: Indices, vectors: Spectra, labels: Labels) -> None:
         overlap = np.einsum("sfn,sfn->sf", vectors.conj(), self._replicas[winner])
         for at, step in zip(winner, vectors * overlap[..., None], strict=True):
             self._sums[at] += step
@@ -122,7 +119,7 @@ class Clusters:
             excess = np.bincount(which, labels[name] - self._labels[name][winner])
             self._labels[name][changed] += excess / self._labels["count"][changed]
 
-    def _found(self, sums: Spectra, labels: NDArray[np.void]) -> None:
+    def _found(self, sums: Spectra, labels: Labels) -> None:
         room = len(self._sums) - self._size
         new = slice(self._size, self._size + min(room, len(labels)))
         self._sums[new], self._labels[new] = sums[:room], labels[:room]

@@ -9,13 +9,16 @@ that nearly matches it is linear in their phase differences φ, by beam and band
 The weights a and b are fitted by ridge regression. They ignore what the other unknowns do.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
+from seaduct.acoustics.checks import Indices, Mask, Singles
+from seaduct.learn.archive import Arrays
 from seaduct.learn.examples import Spectra
-from seaduct.learn.layout import Indices, Layout
+from seaduct.learn.layout import Layout
 from seaduct.learn.network.kernels import phase_residuals
 from seaduct.learn.network.steering import uprighting
-from seaduct.learn.network.whitening import Singles
 
 _BANDS = 12
 _MOST_PHASES = 400  # bands × beams, which a long array reaches with fewer bands
@@ -41,10 +44,29 @@ class Residuals:
         return phase_residuals(self._beams, beams, self._band, chosen).reshape(*chosen.shape, -1)
 
 
-def corrections(weights: Singles, phases: Singles, place: Singles) -> Singles:
-    """What to add to each candidate's log range, `place`."""
-    parts = phases @ weights.T
-    return np.asarray((parts[..., 0] + parts[..., 1] * np.exp(-place)).clip(-_FARTHEST, _FARTHEST))
+class Correction(NamedTuple):
+    """The weights (a or b, phase) for simulated replicas, and for recorded ones.
+
+    A recording has one ocean, so its weights needn't spend precision on telling oceans apart.
+    """
+
+    simulated: Singles
+    recorded: Singles
+
+    @classmethod
+    def stored(cls, weights: Arrays) -> "Correction":
+        """The correction among a model's weights. One of release 0.2 has a single set."""
+        return cls(weights["correction"], weights.get("recorded_correction", weights["correction"]))
+
+    def arrays(self) -> Arrays:
+        """What `stored` takes."""
+        return {"correction": self.simulated, "recorded_correction": self.recorded}
+
+    def __call__(self, phases: Singles, place: Singles, recorded: Mask) -> Singles:
+        """What to add to each candidate's log range, `place`."""
+        parts = np.where(recorded[..., None], phases @ self.recorded.T, phases @ self.simulated.T)
+        moved = parts[..., 0] + parts[..., 1] * np.exp(-place)
+        return np.asarray(moved.clip(-_FARTHEST, _FARTHEST))
 
 
 def fitted(phases: Singles, place: Singles, score: Singles, true: Singles) -> Singles:

@@ -10,16 +10,17 @@ import numpy as np
 from pydantic import Field
 
 from seaduct.acoustics import InputError, UnsupportedError
-from seaduct.learn.archive import Arrays, nested, under
+from seaduct.acoustics.checks import Indices
+from seaduct.learn.archive import Arrays, nested, stacked, under
 from seaduct.learn.examples import Examples
-from seaduct.learn.layout import UNKNOWN, Indices
+from seaduct.learn.layout import UNKNOWN
 from seaduct.learn.method import Options
 from seaduct.learn.network.bank import Bank
 from seaduct.learn.network.clustering import Clusters, example_labels, founders, lever
-from seaduct.learn.network.correction import fitted
-from seaduct.learn.network.lessons import lessons, pupils, repeats
+from seaduct.learn.network.correction import Correction, fitted
+from seaduct.learn.network.lessons import lessons, pupils, repeats, trials
 from seaduct.learn.network.matching import Matcher, Matches, concatenated
-from seaduct.learn.network.whitening import Singles, Whitened, whiten
+from seaduct.learn.network.whitening import Whitened, whiten
 from seaduct.learn.run import Run
 
 log = logging.getLogger(__name__)
@@ -34,7 +35,9 @@ _HELD_OUT = 0.2
 _LEAST_SPAN = 6.0  # degrees
 _STRIDE = 5000  # examples between chances of a checkpoint
 _FITTED = 8  # candidates of each sample that the correction is fitted to
+_OWN_FIT = 300  # examples that simulations, or recordings, need for a correction of their own
 _SURVEYED = 500  # examples that an earlier model's bias is measured on
+_NARROWED = 600  # the most examples that are calibrated on with a part of their band
 _ENOUGH = 30  # examples to measure a bias on, or to calibrate on
 
 Advance = Callable[[int], None]
@@ -66,9 +69,10 @@ class Course:
         self._clusters = Clusters(examples, self._labels, self._capacity)
 
     def material(self) -> Arrays:
-        """The model's first layers under `model`, and three sets of matches.
+        """The model's first layers under `model`, and four sets of matches.
 
-        Those are the `lessons`, spoiled `tests` to stop by, and `plain` ones to calibrate on.
+        Those are the `lessons`, spoiled `tests` to stop by, and `plain` and `narrow` ones to
+        calibrate on.
         """
         rng, everyone = self._run.rng("course"), np.arange(len(self._examples))
         first = founders(self._labels, math.ceil(_FOUNDING_SHARE * self._capacity), rng)
@@ -104,7 +108,7 @@ class Course:
         return self._clusters.state() | {"parts": np.array(parts)}
 
     def _matcher(self, bank: Bank) -> Matcher:
-        correction = self._start["correction"] if self._start else None
+        correction = Correction.stored(self._start) if self._start else None
         return Matcher(bank, self._examples.layout, self._span, self._lever, correction)
 
     def _matches(
@@ -112,9 +116,8 @@ class Course:
     ) -> Iterator[tuple[Indices, Whitened, Matches]]:
         """Examples as they are, against all replicas but those that their own block founded."""
         for at, pressure in self._examples[rows].batches():
-            own, samples = self._labels[rows[at]], whiten(pressure)
-            strangers = matcher.labels["block"] != own["block"][:, None]
-            yield rows[at], samples, matcher(samples, strangers & matcher.serving(own["mooring"]))
+            samples = whiten(pressure)
+            yield rows[at], samples, matcher.unseen(samples, self._labels[rows[at]])
 
     def _inherited(self, start: Arrays, chosen: Indices) -> Bank:
         """An earlier model's replicas, less any steady bias that the new examples show in them.
@@ -138,7 +141,7 @@ class Course:
                     log.info(f"Scaled the earlier model's ranges{at} by {np.exp(bias):.4f}.")
         return old
 
-    def _correction(self, matcher: Matcher, rows: Indices, advance: Advance) -> Singles:
+    def _correction(self, matcher: Matcher, rows: Indices, advance: Advance) -> Correction:
         parts = []
         for some, samples, found in self._matches(matcher, rows):
             best, recorded = found.replica[:, :_FITTED].copy(), self._labels["recorded"][some, None]
@@ -147,28 +150,37 @@ class Course:
             score = np.where(alike, found.score[:, :_FITTED], -np.inf)
             parts.append((phases, found.place[:, :_FITTED], score))
             advance(some.size)
-        phases, place, score = (np.concatenate(part) for part in zip(*parts, strict=True))
-        return fitted(phases, place, score, np.log(self._examples.target[rows]))
+        columns = [
+            *map(np.concatenate, zip(*parts, strict=True)),
+            np.log(self._examples.target[rows]),
+        ]
+        recorded = self._labels["recorded"][rows]
+        origins = (own if own.sum() >= _OWN_FIT else slice(None) for own in (~recorded, recorded))
+        return Correction(*(fitted(*(column[own] for column in columns)) for own in origins))
 
     def _lessons(self, bank: Bank, chosen: Indices, rng: np.random.Generator) -> Arrays:
         matcher, recorded = self._matcher(bank), self._labels["recorded"]
         held = self._examples.held_out(_HELD_OUT, rng)[chosen]
         taken, tested = chosen[~held], chosen[held]
         real = tested[recorded[tested]]
+        plain, tests = real if real.size >= _ENOUGH else tested, max(self._total // 10, 50)
         sets = {
-            "lessons": taken[repeats(recorded[taken], self._total, rng)],
-            "tests": tested[repeats(recorded[tested], max(self._total // 10, 50), rng)],
-            "plain": real if real.size >= _ENOUGH else tested,
+            "lessons": (lessons, taken[repeats(recorded[taken], self._total, rng)], rng),
+            "tests": (lessons, tested[repeats(recorded[tested], tests, rng)], rng),
+            "plain": (trials, plain, None),
+            "narrow": (trials, np.sort(np.resize(plain, min(tests, _NARROWED))), rng),
         }
-        total = sum(map(len, sets.values())) + (0 if self._start else taken.size)
+        total = sum(len(rows) for _, rows, _ in sets.values()) + (0 if self._start else taken.size)
         with self._run.reporting(total, "samples matched") as advance:
             if matcher.correction is None:
                 matcher.correction = self._correction(matcher, taken, advance)
-            material = {"model/correction": matcher.correction}
-            for name, rows in sets.items():
-                spoiling = None if name == "plain" else rng
-                made = lessons(matcher, self._examples[rows], self._labels[rows], spoiling, advance)
-                material |= nested(name, made)
+            material = nested("model", matcher.correction.arrays())
+            for name, (make, rows, chance) in sets.items():
+                parts = []
+                for part in make(matcher, self._examples[rows], self._labels[rows], chance):
+                    parts.append(part)
+                    advance(len(part["log_range"]))
+                material |= nested(name, stacked(parts))
         return material
 
 

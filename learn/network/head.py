@@ -15,7 +15,7 @@ from seaduct.learn.network.matching import ORIGIN_FEATURES
 
 Tensor = Any
 
-OK, NOISE, UNLIKE = range(3)
+KNOWN, NOISE, UNLIKE = range(3)
 """The verdicts: a source like those in training, noise alone, and any other sound."""
 _PROPOSALS = 16
 _REACHES = np.log([0.003, 0.01, 0.03, 0.1], dtype=np.float32)  # of each head, in log range
@@ -130,4 +130,4 @@ def log_parts(xp: Any, answer: Answer, place: Tensor) -> Tensor:
 def loss(xp: Any, answer: Answer, place: Tensor, verdict: Tensor) -> Tensor:
     """The negative log-likelihood of the true verdict and, for a source, of its log range."""
     wrong = -(answer.log_verdict * (verdict[:, None] == xp.arange(3))).sum(axis=1)
-    return 2 * wrong - (verdict == OK) * log_sum(xp, log_parts(xp, answer, place))[:, 0]
+    return 2 * wrong - (verdict == KNOWN) * log_sum(xp, log_parts(xp, answer, place))[:, 0]

@@ -3,11 +3,10 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from seaduct.acoustics.checks import Indices, Mask, Singles
 from seaduct.acoustics.jit import hot, inline, kernel
 from seaduct.acoustics.simd import SLOT, WIDTH, Lanes, conjugate, fetch, like, madd, stash
 from seaduct.learn.examples import Spectra
-from seaduct.learn.layout import Indices
-from seaduct.learn.network.whitening import Singles
 
 
 def in_slots(replicas: Spectra) -> Singles:
@@ -27,7 +26,7 @@ def _plus_square(value: Lanes, total: Lanes) -> Lanes:
 
 @kernel
 def scan(
-    slots: Singles, wanted: NDArray[np.bool_], picks: Indices, steered: Spectra
+    slots: Singles, wanted: Mask, picks: Indices, steered: Spectra
 ) -> tuple[Singles, NDArray[np.int16]]:
     """Each replica's power at its best coarse tilt, and that tilt, on a few frequencies.
 

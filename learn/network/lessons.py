@@ -1,20 +1,22 @@
 """What the network learns from: matches of samples that the replicas haven't seen."""
 
-from collections.abc import Callable
+from collections.abc import Iterator
 
 import numpy as np
-from numpy.typing import NDArray
 
+from seaduct.acoustics.checks import Indices, Mask
 from seaduct.learn.archive import Arrays
 from seaduct.learn.examples import Examples
-from seaduct.learn.layout import UNKNOWN, Indices
-from seaduct.learn.network.augment import sourceless, spoiled
-from seaduct.learn.network.bank import INHERITED
-from seaduct.learn.network.head import NOISE, OK, UNLIKE
-from seaduct.learn.network.matching import Mask, Matcher, Matches
+from seaduct.learn.layout import UNKNOWN
+from seaduct.learn.network.augment import garbled, narrowed, sourceless, spoiled
+from seaduct.learn.network.bank import INHERITED, Labels
+from seaduct.learn.network.displacement import Displacement
+from seaduct.learn.network.head import NOISE, UNLIKE
+from seaduct.learn.network.matching import Matcher, Matches
 from seaduct.learn.network.whitening import whiten
 
-_VERDICT_SHARES = 0.82, 0.05, 0.13
+_VERDICT_SHARES = 0.78, 0.04, 0.18
+_GARBLED = 0.3  # of those that are unlike the rest; the others lose the replicas near them
 _GAP = np.log([0.04, 0.3])  # the log of the half-width, in log range, of the replicas hidden
 _RECORDED_SHARE = 0.7
 _ENOUGH_RECORDED = 100
@@ -45,42 +47,44 @@ def inputs(matches: Matches) -> Arrays:
 
 
 def lessons(
-    matcher: Matcher,
-    examples: Examples,
-    labels: NDArray[np.void],
-    rng: np.random.Generator | None,
-    advance: Callable[[int], None],
-) -> Arrays:
-    """The network's inputs for each example, with the true `log_range` and `verdict`.
+    matcher: Matcher, examples: Examples, labels: Labels, rng: np.random.Generator
+) -> Iterator[Arrays]:
+    """Batches of the network's inputs for spoiled examples, with the `log_range` and `verdict`.
 
-    No example meets a replica that its own block founded. With `rng` the examples are spoiled,
-    and some become noise, or lose every replica near their range, and so are unlike the rest.
+    Some become noise. Some are made unlike the rest: garbled, or with no replica near their range.
     """
-    parts, target = [], examples.target
-    for rows, pressure in examples.batches():
-        own, distance = labels[rows], target[rows]
-        mooring, verdict = own["mooring"].copy(), np.full(rows.size, OK)
-        allowed = matcher.labels["block"] != own["block"][:, None]
-        if rng is not None:
-            verdict = rng.choice(3, rows.size, p=_VERDICT_SHARES)
-            pressure, lean, moved = spoiled(pressure, examples.layout, rng)
-            distance = np.maximum(distance - matcher.lever * np.sin(np.radians(lean)), distance / 2)
-            distance *= np.exp(moved)
-            empty = verdict == NOISE
-            pressure[empty] = sourceless(pressure[empty], examples.layout, rng)
-            allowed &= ~_hidden(matcher, own, verdict == UNLIKE, rng)
-            mooring[rng.random(rows.size) < _NAMELESS] = UNKNOWN
-        samples = whiten(pressure)
-        matches = matcher(samples, allowed & matcher.serving(mooring))
+    target, layout = examples.target, examples.layout
+    for rows, clean in examples.batches():
+        own, verdict = labels[rows], rng.choice(3, rows.size, p=_VERDICT_SHARES)
+        pressure, lean, moved = spoiled(clean, layout, rng)
+        shortened = target[rows] - matcher.lever * np.sin(np.radians(lean))
+        log_range = np.log(np.maximum(shortened, target[rows] / 2)) + moved
+        empty, wrong = verdict == NOISE, (verdict == UNLIKE) & (rng.random(rows.size) < _GARBLED)
+        pressure[empty] = sourceless(pressure[empty], layout, rng)
+        pressure[wrong] = garbled(pressure[wrong], layout, rng)
+        allowed = matcher.strangers(own) & ~_hidden(matcher, own, (verdict == UNLIKE) & ~wrong, rng)
+        mooring = np.where(rng.random(rows.size) < _NAMELESS, UNKNOWN, own["mooring"])
+        matches = matcher(whiten(pressure), allowed & matcher.serving(mooring))
         verdict[~matches.heard] = NOISE
-        parts.append(inputs(matches) | {"log_range": np.log(distance), "verdict": verdict})
-        advance(rows.size)
-    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+        yield inputs(matches) | {"log_range": log_range, "verdict": verdict}
 
 
-def _hidden(
-    matcher: Matcher, own: NDArray[np.void], unlike: Mask, rng: np.random.Generator
-) -> Mask:
+def trials(
+    matcher: Matcher, examples: Examples, labels: Labels, rng: np.random.Generator | None = None
+) -> Iterator[Arrays]:
+    """Batches of the inputs to calibrate on: of the examples as they are, or narrowed by `rng`."""
+    log_range, displacement = (
+        np.log(examples.target),
+        Displacement(matcher.replicas, examples.layout),
+    )
+    for rows, pressure in examples.batches():
+        samples = whiten(pressure if rng is None else narrowed(pressure, examples.layout, rng))
+        matches = matcher.unseen(samples, labels[rows])
+        about = {"uneven": matches.uneven, "displacement": displacement(samples.vectors, matches)}
+        yield inputs(matches) | about | {"log_range": log_range[rows]}
+
+
+def _hidden(matcher: Matcher, own: Labels, unlike: Mask, rng: np.random.Generator) -> Mask:
     """The replicas that each example must do without.
 
     Some examples do without those of their own origin, if others cover their range. That is how

@@ -7,16 +7,14 @@ import loky
 import numpy as np
 from numpy.typing import NDArray
 
-from seaduct.acoustics.checks import Floats
+from seaduct.acoustics.checks import Floats, Indices, Mask, Singles
 from seaduct.acoustics.simd import WIDTH
-from seaduct.learn.layout import UNKNOWN, Indices, Layout
-from seaduct.learn.network.bank import INHERITED, Bank
-from seaduct.learn.network.correction import Residuals, corrections
+from seaduct.learn.layout import UNKNOWN, Layout
+from seaduct.learn.network.bank import INHERITED, Bank, Labels
+from seaduct.learn.network.correction import Correction, Residuals
 from seaduct.learn.network.kernels import climb, in_slots, scan
 from seaduct.learn.network.steering import FINE, tilt_grid, uprighting
-from seaduct.learn.network.whitening import Singles, Whitened
-
-Mask = NDArray[np.bool_]
+from seaduct.learn.network.whitening import Whitened
 
 CANDIDATES = 24
 ORIGIN_FEATURES = 2  # the last features, which say where a replica came from
@@ -37,7 +35,11 @@ class Matches(NamedTuple):
     valid: Mask  # false where the bank had too few
     replica: Indices
     tilt: Singles  # degrees
+    power: Singles  # (sample,): the best match's, from 0 to 1
     heard: Mask  # (sample,): whether the best match is more than white noise would give
+    uneven: (
+        Singles  # (sample,): the square of the share of its power that an even one has elsewhere
+    )
 
 
 def concatenated(parts: list[Matches]) -> Matches:
@@ -51,14 +53,14 @@ class Matcher:
     Every replica is tried on five strong bins at coarse tilts, the best eighth on fourteen, and
     the candidates on the whole band, each at its own best tilt. A lean moves the middle of the
     array, `lever` metres over the anchor, and the ranges allow for that. They are refined by the
-    weights `correction`, once those are fitted.
+    `correction`, once that is fitted.
     """
 
     def __init__(
-        self, bank: Bank, layout: Layout, span: float, lever: float, correction: Singles | None
+        self, bank: Bank, layout: Layout, span: float, lever: float, correction: Correction | None
     ) -> None:
         self.residuals, self.correction = Residuals(bank.replicas, layout), correction
-        self.labels, self._replicas, self.lever = bank.labels, bank.replicas, lever
+        self.labels, self.replicas, self.lever = bank.labels, bank.replicas, lever
         self._slots = in_slots(bank.replicas)
         self._tilts = tilt_grid(layout, span)
         self._uprighting = uprighting(layout, self._tilts)
@@ -72,6 +74,14 @@ class Matcher:
         theirs, ours = self.labels["mooring"], mooring[:, None]
         same = (theirs == ours) | (theirs == UNKNOWN) | (ours == UNKNOWN)
         return np.asarray(same)
+
+    def strangers(self, own: Labels) -> Mask:
+        """Which replicas weren't founded by the block of each example with these labels."""
+        return np.asarray(self.labels["block"] != own["block"][:, None])
+
+    def unseen(self, samples: Whitened, own: Labels) -> Matches:
+        """The matches that some examples would have, had they not been trained on."""
+        return self(samples, self.strangers(own) & self.serving(own["mooring"]))
 
     def __call__(self, samples: Whitened, allowed: Mask) -> Matches:
         """The matches among the `allowed` (sample, replica), on all cores."""
@@ -98,7 +108,7 @@ class Matcher:
         valid = allowed[rows, chosen] & (np.arange(CANDIDATES) < len(self.labels))
         start = FINE * coarse[rows, chosen].astype(np.intp) + FINE // 2
         bands, at = climb(
-            self._replicas, samples.vectors, self._uprighting, self._band, chosen, start
+            self.replicas, samples.vectors, self._uprighting, self._band, chosen, start
         )
         bands *= valid[..., None]
         order = rows, np.argsort(np.where(valid, -bands.sum(axis=2), 1), axis=1)
@@ -142,7 +152,8 @@ class Matcher:
         moved = np.zeros_like(place)
         if self.correction is not None:
             phases = self.residuals(samples.vectors, tilt[:, 0], chosen)
-            moved = corrections(self.correction, phases, place) * (np.abs(at - at[:, :1]) < FINE)
+            moved = self.correction(phases, place, labels["recorded"])
+            moved *= np.abs(at - at[:, :1]) < FINE
         place += moved
         share = np.add.reduceat(samples.weights, np.unique(self._band, return_index=True)[1], 1)
         chance = by_chance(best[:, 0], samples)
@@ -170,7 +181,9 @@ class Matcher:
         ]
         features = np.stack(np.broadcast_arrays(*columns), axis=2, dtype=np.float32)
         heard = (chance < _FLUKE) | (best[:, 0] > _PLAINLY)
-        return Matches(features, score, place, valid, chosen, tilt, heard)
+        even = np.bincount(self._band) / self._band.size
+        uneven = (np.abs(bands[:, 0] / best - even).sum(axis=1, dtype=np.float32) / 2) ** 2
+        return Matches(features, score, place, valid, chosen, tilt, best[:, 0], heard, uneven)
 
 
 def by_chance(power: Singles, samples: Whitened) -> Floats:

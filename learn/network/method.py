@@ -3,15 +3,15 @@
 from typing import ClassVar
 
 import numpy as np
-from numpy.typing import NDArray
 
 from seaduct.acoustics import InputError
+from seaduct.acoustics.checks import Singles
 from seaduct.learn import method
 from seaduct.learn.archive import Arrays, nested, under
 from seaduct.learn.examples import Examples
 from seaduct.learn.network import head
+from seaduct.learn.network.calibration import calibrated
 from seaduct.learn.network.course import Course, Settings
-from seaduct.learn.network.posterior import calibrated_tail
 from seaduct.learn.network.predictor import Predictor
 from seaduct.learn.network.teaching import taught
 from seaduct.learn.run import Run
@@ -27,14 +27,16 @@ class ReplicaNet:
         if start and start["head/mix"].shape[0] != options.width:
             raise InputError(f"the model to fine-tune has a width of {start['head/mix'].shape[0]}")
         material = run.once("lessons", lambda: Course(examples, options, run, start).material())
-        model, taken, tests, plain = (
-            under(name, material) for name in ("model", "lessons", "tests", "plain")
+        model, taken, tests, plain, narrow = (
+            under(name, material) for name in ("model", "lessons", "tests", "plain", "narrow")
         )
         first = under("head", start) if start else _untaught(taken, options.width, run)
         first["broad"] = _broad(np.log(model["bank/labels"]["range"]))
         weights = taught(first, taken, tests, options.epochs, options.learning_rate, run)
-        tail = calibrated_tail(head.forward(np, weights, plain), plain["log_range"])
-        return model | nested("head", weights) | {"tail": np.array(tail)}
+        limits = {
+            name: np.array(v) for name, v in calibrated(weights, plain, narrow)._asdict().items()
+        }
+        return model | nested("head", weights) | limits
 
     def predictor(self, weights: Arrays, options: Settings) -> method.Predictor:
         """Prepare to range."""
@@ -49,7 +51,7 @@ def _untaught(taken: Arrays, width: int, run: Run) -> Arrays:
     return weights | {"mean": mean.astype(np.float32), "deviation": deviation.astype(np.float32)}
 
 
-def _broad(place: NDArray[np.float32]) -> NDArray[np.float32]:
+def _broad(place: Singles) -> Singles:
     """The centre and scale of a logistic distribution as wide as the training ranges."""
     return np.array([np.median(place), max(0.55 * place.std(), 0.02)], np.float32)
 

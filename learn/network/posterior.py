@@ -1,19 +1,17 @@
-"""From the network's mixture to an estimate and a calibrated 95% interval."""
+"""From the network's mixture to an estimate and an interval."""
 
 import numpy as np
 
 from seaduct.acoustics.checks import Floats
-from seaduct.learn.network.head import OK, Answer
+from seaduct.learn.network.head import KNOWN, Answer
 
-_MISSED = 0.05
-_LEAST_TAIL, _MOST_TAIL = 0.001, 0.06
 _USUAL_DOUBT = 0.2
 _HALVINGS = 22
 
 
 def _weights(answer: Answer) -> Floats:
     """The components' weights, with any unusual doubt about the verdict in the broad one."""
-    doubt = np.maximum(1 - np.exp(answer.log_verdict[:, [OK]]) - _USUAL_DOUBT, 0)
+    doubt = np.maximum(1 - np.exp(answer.log_verdict[:, [KNOWN]]) - _USUAL_DOUBT, 0)
     weights = np.exp(answer.log_weight) * (1 - doubt)
     weights[:, -1:] += doubt
     return np.asarray(weights)
@@ -34,15 +32,9 @@ def _quantile(answer: Answer, weights: Floats, level: float) -> Floats:
     return np.asarray((low + high) / 2)
 
 
-def calibrated_tail(answer: Answer, place: Floats) -> float:
-    """The probability to leave out on each side, so that 95% of these true log ranges are held.
-
-    This is split conformal prediction, on the mixture's own distribution function.
-    """
-    below = _below(answer, _weights(answer), place)
-    tails = np.sort(np.minimum(below, 1 - below))
-    rank = int(_MISSED * (tails.size + 1)) - 1
-    return float(np.clip(tails[rank], _LEAST_TAIL, _MOST_TAIL)) if rank >= 0 else _MISSED / 5
+def ranks(answer: Answer, place: Floats) -> Floats:
+    """The probability that each sample's mixture gives to a log range below its `place`."""
+    return _below(answer, _weights(answer), place)
 
 
 def interval(answer: Answer, tail: float) -> tuple[Floats, Floats, Floats]:

@@ -1,4 +1,4 @@
-"""Stand a leaning array upright, by the delay that its lean adds at each element."""
+"""Plane waves along the array: the delays that stand it upright, and how far sound is coherent."""
 
 import math
 
@@ -23,6 +23,12 @@ def uprighting(layout: Layout, tilt: ArrayLike) -> Spectra:
     factor = np.empty(phase.shape, np.complex64)
     factor.real, factor.imag = np.cos(phase), np.sin(phase)
     return factor
+
+
+def coherence(layout: Layout, sine: float, shift: float = 0) -> Floats:
+    """sinc(k sine (zᵢ + shift − zⱼ)) as (frequency, i, j), for sound at all sines to `sine`."""
+    lag = layout.depth[:, None] + shift - layout.depth
+    return np.sinc(2 * sine * layout.frequency[:, None, None] / _PHASE_SPEED * lag)
 
 
 def tilt_grid(layout: Layout, span: float) -> Floats:

@@ -4,11 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from numpy.typing import NDArray
 
+from seaduct.acoustics.checks import Singles
 from seaduct.learn.examples import Spectra
-
-Singles = NDArray[np.float32]
 
 _NEIGHBOURS = 4  # bins on each side, whose median power a bin is compared with
 _LOUD, _BROKEN = 4.0, 30.0  # an element's power over the median element's

@@ -10,15 +10,14 @@ from numpy.typing import ArrayLike, NDArray
 from pydantic import Field
 
 from seaduct.acoustics import InputError
-from seaduct.acoustics.checks import Floats
+from seaduct.acoustics.checks import Floats, Indices, Mask, Singles
+from seaduct.generate.results import OK
 from seaduct.learn import resampling
-from seaduct.learn.archive import Arrays
+from seaduct.learn.archive import Arrays, stacked
 from seaduct.learn.examples import Examples
-from seaduct.learn.features import Singles
 from seaduct.learn.invariant import WINDOW, fit_examples
 from seaduct.learn.invariant_fit import ArrayInvariant, correct_tilt
-from seaduct.learn.layout import Indices
-from seaduct.learn.method import Options
+from seaduct.learn.method import NO_SIGNAL, Options
 from seaduct.learn.run import Run
 
 log = logging.getLogger(__name__)
@@ -77,7 +76,7 @@ class Inputs:
     def __len__(self) -> int:
         return len(self.examples)
 
-    def __getitem__(self, rows: NDArray[np.intp] | NDArray[np.bool_] | slice) -> "Inputs":
+    def __getitem__(self, rows: Indices | Mask | slice) -> "Inputs":
         return Inputs(self.examples[rows], self.tilt[rows], self.features)
 
     def upright(
@@ -146,6 +145,6 @@ def classify(
         tilt, advance = _measured_tilt(examples, options.tilt_window, advance), lambda count: None
     parts = []
     for rows, values in Inputs(examples, tilt, features).batches(_AT_ONCE):
-        parts.append(decide(values) | {"status": np.where(values.any(axis=1), "ok", "no signal")})
+        parts.append(decide(values) | {"status": np.where(values.any(axis=1), OK, NO_SIGNAL)})
         advance(rows.size)
-    return {name: np.concatenate([p[name] for p in parts]) for name in parts[0]} | {"tilt": tilt}
+    return stacked(parts) | {"tilt": tilt}

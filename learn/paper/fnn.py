@@ -10,10 +10,11 @@ import numpy as np
 from pydantic import Field
 
 from seaduct.acoustics import InputError
+from seaduct.acoustics.checks import Singles
 from seaduct.learn import fitting
 from seaduct.learn.archive import Arrays
 from seaduct.learn.examples import Examples
-from seaduct.learn.features import Singles, feature_count
+from seaduct.learn.features import feature_count
 from seaduct.learn.method import Options, Predictor
 from seaduct.learn.paper.classes import (
     MAX_WEIGHTS,

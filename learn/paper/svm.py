@@ -11,15 +11,14 @@ from functools import partial
 from typing import ClassVar
 
 import numpy as np
-from numpy.typing import NDArray
 from pydantic import Field
 
 from seaduct.acoustics import InputError
+from seaduct.acoustics.checks import Indices, Singles
 from seaduct.acoustics.jit import kernel
 from seaduct.learn.archive import Arrays
 from seaduct.learn.examples import Examples
-from seaduct.learn.features import Singles, feature_count
-from seaduct.learn.layout import Indices
+from seaduct.learn.features import feature_count
 from seaduct.learn.method import Options, Predictor
 from seaduct.learn.paper.classes import (
     MAX_WEIGHTS,
@@ -134,7 +133,7 @@ def _solve(gram: Singles, classes: Indices, options: MachineOptions, run: Run) -
 def _descend(
     gram: Singles,
     margins: Singles,
-    duals: NDArray[np.float32],
+    duals: Singles,
     rows: Indices,
     classes: Indices,
     c: float,

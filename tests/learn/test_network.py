@@ -1,5 +1,6 @@
 """The default method, on a small band of a level ocean."""
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -16,9 +17,10 @@ from seaduct.learn import run as runs
 from seaduct.learn.layout import Layout
 from seaduct.learn.network import course, head
 from seaduct.learn.network.bank import LABELS, Bank, unit
+from seaduct.learn.network.calibration import calibrated_tail
 from seaduct.learn.network.clustering import Clusters, example_labels, founders
 from seaduct.learn.network.matching import CANDIDATES, Matcher, by_chance
-from seaduct.learn.network.posterior import calibrated_tail, interval
+from seaduct.learn.network.posterior import interval
 from seaduct.learn.network.steering import uprighting
 from seaduct.learn.network.whitening import whiten
 from seaduct.learn.scores import bias, mape, score
@@ -158,6 +160,12 @@ def test_one_frequency_with_several_snapshots_needs_no_options():
     assert scores["answered"] > 85
     assert scores["median"] < 1
     assert scores["coverage"] > 0.85
+    data = simulated(100, 2, **tone | {"signal__snr": 2, "signal__snapshots": 1})
+    table = estimate_range(model, data)
+    reach = np.maximum(table["range_high"] / table["range"], table["range"] / table["range_low"])
+    assert (table["status"] == "ambiguous").any()
+    assert (reach[table["status"] == "ambiguous"] > 1.2).all()
+    assert (abs(table["range"] / data["range"].values - 1)[table["status"] == "ok"] < 0.2).all()
 
 
 def test_learning_the_replicas_resumes_to_the_same_bank(moored, tmp_path, monkeypatch):
@@ -264,3 +272,32 @@ def test_calibration_widens_an_overconfident_mixture_to_hold_95_per_cent():
     np.testing.assert_allclose(middle, 8, 1e-6)
     assert np.mean((low < true) & (true < high)) == pytest.approx(0.95, abs=0.002)
     assert high[0] - 8 == pytest.approx(0.014 * np.log(39), 0.06)
+
+
+def test_water_deeper_than_any_in_training_widens_the_intervals_to_hold(model, unseen, caplog):
+    estimate_range(model, unseen)
+    assert not caplog.text
+    data = simulated(80, 8, ocean__bottom=102.5).assign(array="deep")
+    scores = score(estimate_range(model, data), data).loc["range"]
+    assert scores["median"] == pytest.approx(200 * np.log(1.025), abs=0.5)
+    assert scores["coverage"] > 0.7 and scores["width"] < 15
+    assert re.search(r"lower on the array .* deeper .* [3-6]% too short", caplog.text)
+
+
+@pytest.mark.parametrize("band", [slice(0, 5), slice(8, None)])
+def test_the_intervals_hold_for_a_source_in_a_part_of_the_band(model, unseen, band):
+    pressure = np.zeros_like(unseen["pressure"].values)
+    pressure[:, :, band] = unseen["pressure"].values[:, :, band]
+    scores = score(estimate_range(model, hearing(unseen, pressure)), unseen).loc["range"]
+    assert scores["answered"] > 150 and scores["coverage"] > 0.88
+
+
+@pytest.mark.parametrize(
+    ("misread", "cause"), [(np.conj, "sign of FFT"), (lambda p: p[..., ::-1], "order of depth")]
+)
+def test_spectra_in_another_convention_get_no_range_and_a_hint(
+    model, unseen, misread, cause, caplog
+):
+    table = estimate_range(model, hearing(unseen, misread(unseen["pressure"].values)))
+    assert not (table["status"] == "ok").any()
+    assert cause in caplog.text
