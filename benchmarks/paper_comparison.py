@@ -18,7 +18,7 @@ import pandas as pd
 import xarray as xr
 
 from seaduct import learn, localize
-from seaduct.generate.samples import DIMS
+from seaduct.generate.conventions import DIMS
 from seaduct.learn.scores import describe, score
 from seaduct.scenarios.plane import Plane
 

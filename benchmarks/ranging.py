@@ -19,8 +19,8 @@ import xarray as xr
 
 from seaduct import learn, localize
 from seaduct.generate import generate, open_dataset
+from seaduct.generate.conventions import DIMS
 from seaduct.generate.covariance import read_covariances
-from seaduct.generate.samples import DIMS
 from seaduct.generate.spectra import gaussian
 from seaduct.learn.scores import describe, score
 from seaduct.scenarios.plane import Plane

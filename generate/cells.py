@@ -6,9 +6,8 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 
-from seaduct.acoustics.checks import Floats
+from seaduct.acoustics.checks import Floats, Indices
 
 Box = tuple[slice, ...]
 
@@ -54,7 +53,7 @@ class Grid:
     def shape(self) -> tuple[int, ...]:
         return tuple(edges.size - 1 for edges in self.edges)
 
-    def cell(self, places: Floats) -> NDArray[np.intp]:
+    def cell(self, places: Floats) -> Indices:
         """The flat index of each place's cell, or −1 off the grid."""
         index, inside = np.zeros(len(places), np.intp), np.ones(len(places), bool)
         for edges, values in zip(self.edges, places.T, strict=True):
@@ -62,7 +61,7 @@ class Grid:
             inside &= ~((values < edges[0]) | (values > edges[-1]))
         return np.where(inside, index, -1)
 
-    def count(self, places: Floats) -> NDArray[np.intp]:
+    def count(self, places: Floats) -> Indices:
         """How many of `places` each cell holds."""
         counts = np.bincount(self.cell(places) + 1, minlength=math.prod(self.shape) + 1)
         return counts[1:].reshape(self.shape)
@@ -89,7 +88,7 @@ def _best_box(score: Floats) -> tuple[float, Box]:
     return float(gains.max()), box
 
 
-def thin_boxes(counts: NDArray[np.intp], probes: Floats, samples: float) -> Iterator[Box]:
+def thin_boxes(counts: Indices, probes: Floats, samples: float) -> Iterator[Box]:
     """Boxes in which `samples` in all lie far more thinly than `probes` do, the surest first.
 
     With n samples and m probes in a cell, out of N and M, the log of the odds that it has only the

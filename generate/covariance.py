@@ -17,7 +17,7 @@ import numpy as np
 from seaduct.acoustics import InputError, UnsupportedError
 from seaduct.acoustics.checks import Complexes, Floats, vector
 from seaduct.acoustics.request import FREQUENCIES
-from seaduct.generate.samples import DIMS
+from seaduct.generate.conventions import DIMS
 from seaduct.scenarios.readers.text import FilePath, existing, read_text
 
 if TYPE_CHECKING:

@@ -2,19 +2,16 @@
 
 import logging
 import math
-import os
-from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from seaduct.acoustics import InputError
-from seaduct.acoustics.checks import Floats
+from seaduct.acoustics.checks import Floats, Indices, Mask
 from seaduct.generate.cells import THIN, Box, Grid, thin_boxes
-from seaduct.generate.folder import Location
 from seaduct.generate.reach import AXES, Placed, placed, probe
+from seaduct.generate.samples import Datasets, listed, path_of
 from seaduct.scenarios import Overrides, Scenario, ScenarioLike
 from seaduct.scenarios.readers import check_output, write_table
 from seaduct.scenarios.readers.text import FilePath
@@ -22,11 +19,8 @@ from seaduct.scenarios.transect import opened
 
 if TYPE_CHECKING:
     import pandas as pd
-    import xarray
 
 log = logging.getLogger(__name__)
-
-Datasets: TypeAlias = "Location | xarray.Dataset | Sequence[Location | xarray.Dataset]"
 
 _LEAST = 100  # samples in all; a smaller dataset is judged against this many
 _DENSEST = 5  # the rest counts as no denser than this many times the dataset, evenly spread
@@ -48,10 +42,10 @@ class Gaps:
     data: Placed
     scenario: Scenario | None
     grid: Grid
-    counts: NDArray[np.intp]
+    counts: Indices
     share: Floats
     boxes: tuple[Box, ...]
-    lacking: NDArray[np.bool_]
+    lacking: Mask
     level: float
     anchors: dict[str, Floats]
 
@@ -70,7 +64,7 @@ class Gaps:
         """How many new samples fill the gaps. For a pair, these are stations."""
         return max(round(self.needed.sum()), int(self.lacking.any()))
 
-    def holds(self, places: Floats) -> NDArray[np.bool_]:
+    def holds(self, places: Floats) -> Mask:
         """Whether each of `places` (sample, axis) lies in a lacking cell."""
         return np.append(self.lacking, False)[self.grid.cell(places)]
 
@@ -128,14 +122,6 @@ class Gaps:
         return f"{self.data.name} lacks {share:.{int(share < 10)}f}% of {space}.{where}"
 
 
-def as_list(datasets: Datasets) -> "list[Location | xarray.Dataset]":
-    """One dataset or several, as a list that isn't empty."""
-    items: list[Any] = list(datasets) if isinstance(datasets, list | tuple) else [datasets]
-    if not items:
-        raise InputError("name at least one dataset")
-    return items
-
-
 def find_gaps(data: Placed, scenario: Scenario | None) -> Gaps:
     """The gaps of some samples: in what a scenario reaches, or else in their own span."""
     drawn: dict[str, Floats] = {}
@@ -186,11 +172,11 @@ def gaps(
     or with none, of an even spread over the data's own span. An axis that the data have no label
     for is left out. `out` is a CSV file for the cells.
     """
-    items = as_list(datasets)
+    items = listed(datasets)
     if scenario is None and overrides:
         raise InputError("--set changes a scenario; give one with --scenario")
     loaded, _, files = (None, "", ()) if scenario is None else opened(scenario, overrides)
-    inputs = [*files, *(item for item in items if isinstance(item, str | os.PathLike))]
+    inputs = [*files, *map(path_of, items)]
     if out is not None:
         check_output(out, inputs)
     found = find_gaps(placed(items), loaded)

@@ -5,6 +5,8 @@ dataset's own attributes, that group isn't carried into a copy or a part that a 
 """
 
 import json
+from functools import reduce
+from operator import getitem
 from typing import Any
 
 import google_crc32c
@@ -15,15 +17,17 @@ METADATA = "zarr.json"
 MANIFEST = "manifest"
 
 
-def _attrs(folder: Folder, key: str) -> dict[str, Any]:
+def _attrs(folder: Folder, key: str, *within: str) -> dict[str, Any]:
     try:
-        return dict(json.loads(folder.read(key) or b"")["attributes"])
+        return dict(reduce(getitem, within, json.loads(folder.read(key) or b""))["attributes"])
     except (ValueError, KeyError, TypeError):  # absent, cut short or someone else's
         return {}
 
 
 def _chunk_counts(folder: Folder) -> dict[str, int]:
-    return dict(_attrs(folder, f"{MANIFEST}/{METADATA}").get("chunks", {}))
+    """The root's consolidated metadata repeat them, so a copy that stopped short has them too."""
+    repeated = _attrs(folder, METADATA, "consolidated_metadata", "metadata", MANIFEST)
+    return dict((repeated or _attrs(folder, f"{MANIFEST}/{METADATA}")).get("chunks", {}))
 
 
 def sealed_attrs(folder: Folder) -> dict[str, Any] | None:

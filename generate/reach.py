@@ -1,7 +1,6 @@
 """Where samples lie in range, mean bottom depth and source depth: a dataset's, or a scenario's."""
 
 import logging
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -10,12 +9,11 @@ import numpy as np
 
 from seaduct.acoustics import InputError
 from seaduct.acoustics.checks import Floats
-from seaduct.generate.dataset import open_dataset
-from seaduct.generate.folder import Location
+from seaduct.generate.conventions import conformed
+from seaduct.generate.dataset import decoding, open_dataset
 from seaduct.generate.pair import simulate_pair
-from seaduct.generate.samples import ArraySamples
+from seaduct.generate.samples import ArraySamples, DatasetLike, path_of
 from seaduct.scenarios import Scenario, label, load
-from seaduct.scenarios.readers.units import METRES
 from seaduct.scenarios.water import Values
 
 if TYPE_CHECKING:
@@ -54,12 +52,8 @@ def _axis(data: "xarray.Dataset", name: str, choices: Sequence[str]) -> Floats:
         variable = data[choice]
         if variable.dims not in ((), ("sample",)) or variable.dtype.kind not in "iuf":
             raise InputError(f"{name}: {choice} must be one number for each sample")
-        unit = str(variable.attrs.get("units", "m"))
-        if (scale := METRES.get(unit.strip().lower())) is None:
-            raise InputError(
-                f"{name}: {choice} is in {unit!r}, and must be in metres or a like unit"
-            )
-        stated = scale * np.broadcast_to(variable.values, values.shape).astype(float)
+        with decoding(name):
+            stated = np.broadcast_to(variable.values, values.shape).astype(float)
         if (stated < 0).any():
             raise InputError(
                 f"{name}: {choice} reaches {np.nanmin(stated):g} m; depths are positive down, and "
@@ -72,20 +66,17 @@ def _axis(data: "xarray.Dataset", name: str, choices: Sequence[str]) -> Floats:
 def places_of(data: "xarray.Dataset", name: str) -> Floats:
     """Each sample's place along the axes (m), as (sample, axis); NaN where it has no label."""
     if "sample" not in data.sizes:
-        raise InputError(f"{name} has no dimension named sample")
+        raise InputError(f"{name} has no labels along one dimension, such as range(sample)")
     return np.column_stack([_axis(data, name, choices) for choices in AXES.values()])
 
 
-def placed(datasets: "Sequence[Location | xarray.Dataset | ArraySamples]") -> Placed:
+def placed(datasets: Sequence[DatasetLike]) -> Placed:
     """The labelled samples of some datasets. Only the labels are read."""
     names, parts, moorings = [], [], set[str]()
     for dataset in datasets:
-        if isinstance(dataset, ArraySamples):
-            data, path = dataset.dataset, dataset.path
-        else:
-            data = open_dataset(dataset)
-            path = os.fspath(dataset) if isinstance(dataset, str | os.PathLike) else None
-        names.append(path or "The dataset")
+        names.append(path_of(dataset) or "The dataset")
+        opened = dataset.dataset if isinstance(dataset, ArraySamples) else open_dataset(dataset)
+        data = conformed(opened, names[-1])
         part = places_of(data, names[-1])
         if "tau_21" in data and "station" in data:
             part = part[np.unique(data["station"].values, return_index=True)[1]]

@@ -4,32 +4,35 @@ import math
 import os
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from seaduct.acoustics import InputError, UnsupportedError
-from seaduct.acoustics.checks import Floats, vector
+from seaduct.acoustics.checks import Floats, Indices, Mask, vector
 from seaduct.generate.array import MAX_SAMPLE_VALUES
-from seaduct.generate.dataset import open_dataset
+from seaduct.generate.conventions import DIMS, conformed
+from seaduct.generate.dataset import decoding, open_dataset
 from seaduct.generate.folder import Location
 from seaduct.scenarios.readers.times import Times, to_times
 
 if TYPE_CHECKING:
     import xarray
 
-DIMS = "sample", "snapshot", "frequency", "element"
+DatasetLike: TypeAlias = "Location | xarray.Dataset | ArraySamples"
+Datasets: TypeAlias = "DatasetLike | Sequence[DatasetLike]"
+
 _BATCH_VALUES = 2_000_000
 
 
 class Batch(NamedTuple):
     """Some samples. `pressure` is finite, and zero at dead elements."""
 
-    rows: NDArray[np.intp]
+    rows: Indices
     pressure: NDArray[np.complex64]  # (sample, snapshot, frequency, element)
-    dead: NDArray[np.bool_]  # (sample, element)
-    clipped: NDArray[np.bool_]  # (sample, element)
+    dead: Mask  # (sample, element)
+    clipped: Mask  # (sample, element)
 
 
 class ArraySamples:
@@ -40,9 +43,9 @@ class ArraySamples:
     """
 
     def __init__(self, dataset: "Location | xarray.Dataset") -> None:
-        self.path = os.fspath(dataset) if isinstance(dataset, str | os.PathLike) else None
+        self.path: str | None = path_of(dataset)
         self.name = self.path or "the dataset"
-        self.dataset = data = open_dataset(dataset)
+        self.dataset = data = conformed(open_dataset(dataset), self.name)
         self._pressure = self._checked_pressure()
         self.size, self.snapshots = (int(data.sizes.get(dim, 1)) for dim in DIMS[:2])
         self.frequency = self._coordinate("frequency", "frequency", "Hz")
@@ -58,7 +61,12 @@ class ArraySamples:
 
     def _checked_pressure(self) -> "xarray.Variable":
         if "pressure" not in self.dataset:
-            what = "is a pair's dataset" if "tau_21" in self.dataset else "has no pressure"
+            held = ", ".join(map(str, list(self.dataset.variables)[:8])) or "nothing"
+            what = (
+                "is a pair's dataset"
+                if "tau_21" in self.dataset
+                else f"has no pressure, only {held}"
+            )
             raise InputError(f"{self.name} {what}; a vertical array's spectra are needed")
         pressure = self.dataset["pressure"].variable
         if not set(DIMS[2:]) <= set(pressure.dims) <= set(DIMS):
@@ -75,7 +83,8 @@ class ArraySamples:
     def _coordinate(self, name: str, dim: str, unit: str) -> Floats:
         if name not in self.dataset.variables or self.dataset[name].dims != (dim,):
             raise InputError(f"{self.name} needs the coordinate {name}({dim}), in {unit}")
-        return vector(f"{self.name}: {name}", self.dataset[name].values, 0, unit=unit)
+        with decoding(self.name):
+            return vector(f"{self.name}: {name}", self.dataset[name].values, 0, unit=unit)
 
     def __len__(self) -> int:
         return self.size
@@ -86,7 +95,8 @@ class ArraySamples:
             return None
         if self.dataset[name].dims not in ((), ("sample",)):
             raise InputError(f"{self.name}: {name} must have one value a sample")
-        return np.array(np.broadcast_to(self.dataset[name].values, self.size))
+        with decoding(self.name):
+            return np.array(np.broadcast_to(self.dataset[name].values, self.size))
 
     @cached_property
     def time(self) -> Times | None:
@@ -102,7 +112,7 @@ class ArraySamples:
         values = self.label("array")
         return None if values is None else _text(values)
 
-    def mooring(self, names: Sequence[str], array: str | None = None) -> NDArray[np.intp]:
+    def mooring(self, names: Sequence[str], array: str | None = None) -> Indices:
         """Each sample's place in `names`. `array` names the mooring where the dataset doesn't.
 
         With no `names`, every sample is at 0.
@@ -152,7 +162,7 @@ class ArraySamples:
         size = size or max(_BATCH_VALUES // math.prod(self.shape), 1)
         return (self.read(slice(at, at + size)) for at in range(0, self.size, size))
 
-    def _flags(self, name: str, rows: Any, count: int) -> NDArray[np.bool_]:
+    def _flags(self, name: str, rows: Any, count: int) -> Mask:
         shape = count, self.depth.size
         if name not in self.dataset.variables:
             return np.zeros(shape, bool)
@@ -164,10 +174,8 @@ class ArraySamples:
     def _rows(
         self, variable: "xarray.Variable", rows: Any, dims: Sequence[str], shape: Sequence[int]
     ) -> NDArray[Any]:
-        try:
+        with decoding(self.name):
             part = variable.isel(sample=rows, missing_dims="ignore").compute()
-        except ValueError as error:  # a chunk that fails its checksum
-            raise InputError(f"{self.name} is damaged: {error}") from None
         absent = [at for at, dim in enumerate(dims) if dim not in part.dims]
         values = part.transpose(*dims, missing_dims="ignore").values
         return np.broadcast_to(np.expand_dims(values, absent), shape)
@@ -177,6 +185,21 @@ def _text(values: NDArray[Any]) -> NDArray[np.str_]:
     return np.array([v.decode() if isinstance(v, bytes) else str(v) for v in values.tolist()])
 
 
-def open_samples(dataset: "Location | xarray.Dataset | ArraySamples") -> ArraySamples:
+def path_of(dataset: DatasetLike) -> str | None:
+    """Where a dataset is stored, or None for one in memory."""
+    if isinstance(dataset, ArraySamples):
+        return dataset.path
+    return os.fspath(dataset) if isinstance(dataset, str | os.PathLike) else None
+
+
+def listed(datasets: Datasets) -> list[DatasetLike]:
+    """One dataset or several, as a list that isn't empty."""
+    items: list[Any] = list(datasets) if isinstance(datasets, list | tuple) else [datasets]
+    if not items:
+        raise InputError("name at least one dataset")
+    return items
+
+
+def open_samples(dataset: DatasetLike) -> ArraySamples:
     """The samples of an array's dataset at a path, at a URL or in memory."""
     return dataset if isinstance(dataset, ArraySamples) else ArraySamples(dataset)

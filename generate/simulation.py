@@ -2,7 +2,6 @@
 
 import logging
 import operator
-import os
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
@@ -12,10 +11,11 @@ from seaduct.generate.array import array_job
 from seaduct.generate.dataset import open_dataset
 from seaduct.generate.fill import Filler
 from seaduct.generate.folder import Folder, Location
-from seaduct.generate.gaps import Datasets, Gaps, gaps
+from seaduct.generate.gaps import Gaps, gaps
 from seaduct.generate.job import Job
 from seaduct.generate.pair import pair_job, simulate_pair
 from seaduct.generate.runner import run
+from seaduct.generate.samples import Datasets, listed, path_of
 from seaduct.scenarios import Overrides, ScenarioLike, load
 
 if TYPE_CHECKING:
@@ -82,8 +82,7 @@ def write_dataset(
     progress: bool,
 ) -> None:
     """Run a dataset's job, unless `out` is or lies in a dataset that it fills."""
-    filled = fill if isinstance(fill, list | tuple) else [fill]
-    for path in (item for item in filled if isinstance(item, str | os.PathLike)):
+    for path in filter(None, map(path_of, [] if fill is None else listed(fill))):
         if f"{Folder(out).root}/".startswith(f"{Folder(path).root}/"):
             raise InputError(f"the new samples go in a dataset of their own, outside {path}")
     run(job, out, workers, scheduler, progress)

@@ -3,16 +3,16 @@
 import copy
 import hashlib
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from seaduct.acoustics import InputError
-from seaduct.acoustics.checks import Floats
-from seaduct.generate.samples import ArraySamples
-from seaduct.learn.layout import Indices, Layout
+from seaduct.acoustics.checks import Floats, Indices, Mask
+from seaduct.generate.samples import ArraySamples, Datasets, listed, open_samples
+from seaduct.learn.layout import Layout
 
 Spectra = NDArray[np.complex64]
 
@@ -39,12 +39,13 @@ class Examples:
 
     def __init__(
         self,
-        datasets: Sequence[ArraySamples],
+        datasets: Datasets,
         layout: Layout | None = None,
         array: str | None = None,
         target: str = "flat_range",
     ) -> None:
-        self.datasets, self.layout = list(datasets), layout or Layout.of(datasets)
+        self.datasets = datasets = [open_samples(dataset) for dataset in listed(datasets)]
+        self.layout = layout or Layout.of(datasets)
         self._target = target
         self._orders = [self.layout.orders(samples) for samples in datasets]
         self._moorings = np.concatenate([self.layout.mooring(s, array) for s in datasets])
@@ -100,7 +101,7 @@ class Examples:
         return np.concatenate(names)[self._rows]
 
     @property
-    def recorded(self) -> NDArray[np.bool_]:
+    def recorded(self) -> Mask:
         """Whether each example is anything but an independent draw that `generate` made."""
         drawn = ["seed" in s.dataset.attrs and s.time is None for s in self.datasets]
         return ~np.array(drawn)[self.dataset]
@@ -121,7 +122,7 @@ class Examples:
             blocks[timed] = -1 - seconds // min(listened / _LEAST_BLOCKS, _BLOCK_SECONDS)
         return np.asarray(np.unique(blocks, return_inverse=True)[1])
 
-    def held_out(self, share: float, rng: np.random.Generator) -> NDArray[np.bool_]:
+    def held_out(self, share: float, rng: np.random.Generator) -> Mask:
         """About `share` of the recorded examples and of the simulated ones, in whole blocks."""
         blocks, recorded, held = self.blocks(), self.recorded, np.zeros(len(self), bool)
         for kind in np.unique(recorded):

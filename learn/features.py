@@ -8,19 +8,19 @@ Sixteen elements at 81 frequencies give 81 × 136 × 2 = 22,032 values.
 import math
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from seaduct.acoustics import InputError, UnsupportedError
+from seaduct.acoustics.checks import Indices, Singles
 from seaduct.acoustics.jit import hot, kernel
 from seaduct.learn.features_simd import power, triangle
 
-Singles = NDArray[np.float32]
 MAX_ELEMENTS = 256
 MAX_FEATURES = 50_000_000
 _PLAIN_POWER = 1e-30, 1e30  # beyond these, squares are unsafe in single precision
 
 
-def pairs(elements: int) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+def pairs(elements: int) -> tuple[Indices, Indices]:
     """The elements j ≤ k of each pair: (0, 0), (0, 1), (1, 1), (0, 2), (1, 2) and so on."""
     second, first = np.tril_indices(elements)
     return first, second

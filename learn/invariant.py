@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from seaduct.acoustics.checks import Floats, number
+from seaduct.acoustics.checks import Floats, Mask, number
 from seaduct.generate.progress import reporting
-from seaduct.generate.samples import open_samples
+from seaduct.generate.samples import DatasetLike, open_samples
 from seaduct.learn.examples import Examples
 from seaduct.learn.invariant_fit import MAX_TILT, RANGES, SPEED, ArrayInvariant, Fit
 from seaduct.scenarios.readers import check_output, write_table
@@ -18,8 +18,6 @@ from seaduct.scenarios.readers.text import FilePath
 
 if TYPE_CHECKING:
     import pandas as pd
-
-    from seaduct.learn.training import DatasetLike
 
 log = logging.getLogger(__name__)
 
@@ -69,14 +67,14 @@ def fit_examples(
     return fit, median_filter(sure, examples.time, groups, window)
 
 
-def _sure(fit: Fit) -> NDArray[np.bool_]:
+def _sure(fit: Fit) -> Mask:
     """Near the array there are few paths, and a far curve at a wrong tilt can pass through them."""
     inside = (np.abs(fit.tilt) < MAX_TILT) & (fit.range > RANGES[0]) & (fit.range < RANGES[1])
     return inside & (fit.evidence >= LEAST_EVIDENCE) & (np.abs(fit.tilt - fit.middle) < _OFF_MIDDLE)
 
 
 def array_invariant(
-    dataset: "DatasetLike",
+    dataset: DatasetLike,
     out: FilePath | None = None,
     *,
     window: float = WINDOW,

@@ -7,9 +7,8 @@ image's first peak is its reference. Errors of delay are kept as shares of T.
 import math
 
 import numpy as np
-from numpy.typing import NDArray
 
-from seaduct.acoustics.checks import Floats
+from seaduct.acoustics.checks import Floats, Singles
 from seaduct.acoustics.jit import hot, kernel
 
 _PEAKS = 28
@@ -21,7 +20,7 @@ _TILT_DAMPING, _TIME_DAMPING = 0.02**-2, 0.2**-2
 
 @kernel
 def fit_curves(
-    images: NDArray[np.float32],
+    images: Singles,
     trust: Floats,
     sines: Floats,
     period: float,
@@ -55,9 +54,7 @@ def _vertex(before: float, at: float, after: float) -> float:
 
 
 @hot
-def _find_peaks(
-    image: NDArray[np.float32], trust: Floats, sines: Floats, period: float, peaks: Floats
-) -> None:
+def _find_peaks(image: Singles, trust: Floats, sines: Floats, period: float, peaks: Floats) -> None:
     """The best local maxima by height times trust. Their weights go as the root of that."""
     beams, delays = image.shape
     for row in range(_PEAKS):
@@ -104,7 +101,7 @@ def _weigh(
     angle_error: float,
     tilts: Floats,
     times: Floats,
-    odds: NDArray[np.float32],
+    odds: Singles,
 ) -> None:
     """The log of the odds against chance, by tilt and travel time.
 

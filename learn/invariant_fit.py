@@ -17,7 +17,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from seaduct.acoustics import InputError
-from seaduct.acoustics.checks import Floats, number, vector
+from seaduct.acoustics.checks import Floats, Singles, number, vector
 from seaduct.learn.invariant_curve import fit_curves
 
 SPEED = 1500.0
@@ -114,7 +114,7 @@ class ArrayInvariant:
         span = math.log(RANGES[1] / RANGES[0])
         self._times = RANGES[0] * np.exp(np.arange(0, span, _RANGE_STEP)) / self.speed
 
-    def images(self, pressure: ArrayLike) -> tuple[NDArray[np.float32], Floats, Floats]:
+    def images(self, pressure: ArrayLike) -> tuple[Singles, Floats, Floats]:
         """Power by (sample, reference, beam, delay), with the delays spread over one `period`.
 
         Each image is deconvolved by the phase of a reference beam, so it peaks there at no delay.

@@ -5,13 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
 from seaduct.acoustics import InputError
-from seaduct.acoustics.checks import Floats
+from seaduct.acoustics.checks import Floats, Indices
 from seaduct.generate.samples import ArraySamples
 
-Indices = NDArray[np.intp]
 Position = tuple[float, float]
 
 UNKNOWN = -1

@@ -1,6 +1,5 @@
 """A trained model, and its file."""
 
-import os
 from dataclasses import dataclass, field
 from functools import cached_property
 from importlib.metadata import version
@@ -12,11 +11,10 @@ from seaduct.acoustics.checks import Floats
 from seaduct.learn.archive import Arrays, nested, read_arrays, read_header, under, write_archive
 from seaduct.learn.layout import Layout
 from seaduct.learn.method import Options, Predictor, checked_options, find_method
+from seaduct.scenarios.readers.text import FilePath
 
 FORMAT_VERSION = 1
 _KIND = "seaduct model"
-
-FilePath = str | os.PathLike[str]
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,30 +1,30 @@
 """From a model and a dataset to ranges."""
 
 import logging
-from collections import Counter
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from seaduct.generate.progress import reporting
-from seaduct.generate.samples import open_samples
+from seaduct.generate.results import OK, report
+from seaduct.generate.samples import DatasetLike, open_samples
 from seaduct.learn.examples import Examples
 from seaduct.learn.layout import UNKNOWN
-from seaduct.learn.model import FilePath, Model, load_model
+from seaduct.learn.method import AMBIGUOUS, NO_SIGNAL
+from seaduct.learn.model import Model, load_model
 from seaduct.learn.spread import spread_range
 from seaduct.scenarios.readers import check_output, write_table
+from seaduct.scenarios.readers.text import FilePath
 
 if TYPE_CHECKING:
     import pandas as pd
-
-    from seaduct.learn.training import DatasetLike
 
 log = logging.getLogger(__name__)
 
 
 def estimate_range(
     model: FilePath | Model,
-    dataset: "DatasetLike",
+    dataset: DatasetLike,
     out: FilePath | None = None,
     *,
     array: str | None = None,
@@ -35,7 +35,7 @@ def estimate_range(
 
     `flat_range` is what one array measures. `range` and its 95% interval also allow for the
     chart, over all bearings. `array` names the mooring where the dataset doesn't. A row whose
-    `status` isn't "ok" is empty, unless `guess` keeps the model's best guess in it.
+    `status` is neither "ok" nor "ambiguous" is empty, unless `guess` keeps the best guess in it.
     """
     import pandas as pd
 
@@ -43,7 +43,7 @@ def estimate_range(
     inputs = model.path, samples.path
     if out is not None:
         check_output(out, inputs)
-    examples = Examples([samples], model.layout, array)
+    examples = Examples(samples, model.layout, array)
     if model.layout.moorings and (examples.mooring == UNKNOWN).any():
         log.warning(
             "%s doesn't say which mooring it is from, so each of %s is tried; --array names it.",
@@ -62,15 +62,15 @@ def estimate_range(
         for end, column in zip(("", "_low", "_high"), values, strict=True):
             columns[name + end] = column if known else empty
     columns |= {name: found.get(name, empty) for name in ("source_depth", "tilt")}
-    status = np.asarray(found.get("status", np.where(np.isnan(flat[0]), "no signal", "ok")))
+    status = np.asarray(found.get("status", np.where(np.isnan(flat[0]), NO_SIGNAL, OK)))
     if not guess:
-        columns = {name: np.where(status == "ok", v, np.nan) for name, v in columns.items()}
+        answered = np.isin(status, (OK, AMBIGUOUS))
+        columns = {name: np.where(answered, v, np.nan) for name, v in columns.items()}
     only = next(iter(model.layout.moorings)) if len(model.layout.moorings) == 1 else ""
     names = samples.array if array is None and samples.array is not None else array or only
     time = pd.to_datetime(examples.time, utc=True)
     table = pd.DataFrame({"time": time, "array": names, **columns, "status": status})
     if out is not None:
         write_table(out, table, inputs)
-        for cause, count in Counter(status[status != "ok"].tolist()).most_common():
-            log.warning(f"{count:,} of {status.size:,} samples have no range: {cause}.")
+        report("Ranged", status)
     return table

@@ -1,10 +1,10 @@
 """Even out a training set over range and mean bottom depth, by repeating and dropping samples."""
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from seaduct.acoustics import InputError
-from seaduct.acoustics.checks import number
+from seaduct.acoustics.checks import Indices, number
 
 RANGE_STEP = 100.0
 DEPTH_STEP = 0.5
@@ -18,7 +18,7 @@ def resample(
     range_step: float = RANGE_STEP,
     depth_step: float = DEPTH_STEP,
     seed: int | np.random.Generator = 0,
-) -> NDArray[np.intp]:
+) -> Indices:
     """Ascending rows that put `count` samples in every cell that has any.
 
     Cells are `range_step` by `depth_step` metres. A cell with more keeps a random choice, and one

@@ -6,9 +6,9 @@ taken from the training labels, for each mooring and in bins of range.
 
 import numpy as np
 
-from seaduct.acoustics.checks import Floats
+from seaduct.acoustics.checks import Floats, Indices
 from seaduct.learn.examples import Examples
-from seaduct.learn.layout import UNKNOWN, Indices
+from seaduct.learn.layout import UNKNOWN
 
 _BINS = 8
 _LEAST = 200  # examples in a bin

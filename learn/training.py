@@ -5,25 +5,22 @@ import hashlib
 import json
 import logging
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from importlib.metadata import version
+from typing import Any
 
 import numpy as np
 
 from seaduct.acoustics import InputError
-from seaduct.generate.folder import Location
-from seaduct.generate.samples import ArraySamples, open_samples
+from seaduct.generate.samples import ArraySamples, Datasets, listed, open_samples
+from seaduct.generate.simulation import whole
 from seaduct.learn.examples import Examples
 from seaduct.learn.layout import Layout
 from seaduct.learn.method import DEFAULT, checked_options, find_method
-from seaduct.learn.model import FilePath, Model, load_model, model_output
+from seaduct.learn.model import Model, load_model, model_output
 from seaduct.learn.run import running
 from seaduct.learn.spread import measure_spread
 from seaduct.scenarios.readers import check_output
-
-if TYPE_CHECKING:
-    import xarray
-
-    DatasetLike = Location | xarray.Dataset | ArraySamples
+from seaduct.scenarios.readers.text import FilePath
 
 log = logging.getLogger(__name__)
 
@@ -32,7 +29,7 @@ TARGETS = "flat_range", "range"
 
 
 def train(
-    datasets: "DatasetLike | Sequence[DatasetLike]",
+    datasets: Datasets,
     out: FilePath | None = None,
     method: str | None = None,
     *,
@@ -49,18 +46,13 @@ def train(
     the method's options. Samples with no range are left out. With `out`, an interrupted call
     resumes when it is made again.
     """
-    many = isinstance(datasets, list | tuple)
-    given: Sequence[Any] = datasets if many else [datasets]  # type: ignore[assignment]
-    if not given:
-        raise InputError("training needs at least one dataset")
-    if not isinstance(seed, int | np.integer) or seed < 0 or seed >= 2**32:
-        raise InputError(f"seed must be a whole number from 0 to {2**32 - 1:,}, not {seed!r}")
+    seed = whole("seed", seed, 0, 2**32 - 1)
     base = None if start is None else load_model(start)
     name = method or (base.method if base else DEFAULT)
     if base and name != base.method:
         raise InputError(f"the model to fine-tune is a {base.method}, not a {name}")
     settings = checked_options(name, (base.options.model_dump() if base else {}) | options)
-    opened = [open_samples(dataset) for dataset in given]
+    opened = [open_samples(dataset) for dataset in listed(datasets)]
     inputs: list[FilePath | None] = [base.path if base else None, *(s.path for s in opened)]
     path = None if out is None else model_output(check_output(out, inputs))
 
@@ -68,12 +60,12 @@ def train(
     layout = Layout.of(opened, base.layout if base else None)
     examples = _labelled(Examples(opened, layout, target=target))
     entry = {"datasets": [samples.name for samples in opened], "samples": len(examples)}
-    history = [*(base.history if base else []), entry | {"seed": int(seed)}]
-    job = [name, settings.model_dump(mode="json"), history, examples.digest()]
+    history = [*(base.history if base else []), entry | {"seed": seed}]
+    job = [version("seaduct"), name, settings.model_dump(mode="json"), history, examples.digest()]
     digest = hashlib.sha256(json.dumps(job).encode()).hexdigest()
 
     log.info("Training %s on %s samples.", name, f"{len(examples):,}")
-    with running(path, digest, int(seed), progress) as run:
+    with running(path, digest, seed, progress) as run:
         weights = find_method(name).fit(examples, settings, run, base.weights if base else None)
         spread = measure_spread(examples, base.spread if base else None)
         model = Model(name, settings, layout, target, weights, spread, history)
@@ -89,7 +81,7 @@ def _target(datasets: Sequence[ArraySamples], target: str | None, base: Model | 
         raise InputError(f"the model to fine-tune learned {base.target}, not {target}")
     if base or target:
         return base.target if base else str(target)
-    flat = any(np.isfinite(Examples([s]).label("flat_range")).any() for s in datasets)
+    flat = any(np.isfinite(Examples(s).label("flat_range")).any() for s in datasets)
     return "flat_range" if flat else "range"
 
 
@@ -102,6 +94,11 @@ def _labelled(examples: Examples) -> Examples:
             raise InputError(f"{samples.name} has no range to learn; ingest it with --track")
         if (own <= 0).any():
             raise InputError(f"{samples.name} has a range of {np.nanmin(own):g} m")
+        if np.nanmax(own) < np.ptp(samples.depth) / 2:
+            raise InputError(
+                f"{samples.name} has no range over {np.nanmax(own):g} m, which is under half the "
+                f'array\'s length; give metres, or set the attribute units to "km"'
+            )
         if missing := int(np.isnan(own).sum()):
             log.info("%s: left out %s samples with no range.", samples.name, f"{missing:,}")
     labelled = examples[np.isfinite(distance)]

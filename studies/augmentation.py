@@ -8,11 +8,10 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from seaduct import learn
 from seaduct.acoustics import InputError
-from seaduct.acoustics.checks import number
+from seaduct.acoustics.checks import Indices, Mask, number
 from seaduct.generate import ArraySamples, Block, Gaps, Job, dataset_job, open_samples, run
 from seaduct.generate.array import ArraySimulator
 from seaduct.generate.folder import Location
@@ -35,7 +34,6 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-Mask = NDArray[np.bool_]
 Withhold = Mapping[str, tuple[float, float]] | Iterable[str] | None
 
 TRAININGS = ("recorded", "resampled", "filled", "simulated", "fine-tuned")
@@ -83,7 +81,7 @@ def _withheld(examples: learn.Examples, bounds: dict[str, list[float]]) -> Mask:
     return mask
 
 
-def held_out(blocks: NDArray[np.intp], fold: int) -> Mask:
+def held_out(blocks: Indices, fold: int) -> Mask:
     """Every fourth of twelve stretches of time, which are whole `blocks` and equal in samples."""
     sizes = np.bincount(blocks)
     stretch = BLOCKS * (sizes.cumsum() - sizes / 2) // sizes.sum()
@@ -103,7 +101,7 @@ def _labelled(dataset: "Location | xarray.Dataset", layout: Layout) -> ArraySamp
     return _part(samples, np.flatnonzero(known))
 
 
-def _part(samples: ArraySamples, rows: NDArray[np.intp]) -> ArraySamples:
+def _part(samples: ArraySamples, rows: Indices) -> ArraySamples:
     part = open_samples(samples.dataset.isel(sample=rows, missing_dims="ignore"))
     part.name, part.path = samples.name, samples.path
     return part
@@ -246,7 +244,7 @@ def augmentation(
 
 def _splits(
     examples: learn.Examples, withheld: Mask, folds: int, tested_apart: bool
-) -> Iterator[tuple[NDArray[np.intp], NDArray[np.intp]]]:
+) -> Iterator[tuple[Indices, Indices]]:
     """The rows to train on and to test, in each fold."""
     blocks = examples.blocks()
     for fold in range(folds):
@@ -260,9 +258,7 @@ def _splits(
         yield np.flatnonzero(~held), np.flatnonzero(held)
 
 
-def _truth(
-    tested: learn.Examples, rows: NDArray[np.intp], trial: ArraySamples, gaps: Gaps
-) -> Block:
+def _truth(tested: learn.Examples, rows: Indices, trial: ArraySamples, gaps: Gaps) -> Block:
     places = places_of(trial.dataset, trial.name)
     columns = {"time": tested.time[rows], "block": tested.blocks()[rows]}
     columns["where"] = np.where(gaps.holds(places), IN_GAPS, ELSEWHERE)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from seaduct.generate import Block
-from seaduct.generate.samples import DIMS
+from seaduct.generate.conventions import DIMS
 from seaduct.learn import Model
 from seaduct.scenarios import Scenario
 

@@ -15,10 +15,10 @@ from seaduct.app.console.feed import Boat, End, Event
 from seaduct.app.console.health import Health
 from seaduct.app.console.replay import Replay
 from seaduct.app.console.rows import Rows, line, listed, moment, seconds, series, take
+from seaduct.generate.conventions import DIMS
 from seaduct.generate.ingestion.ingest import ingest_job
 from seaduct.generate.ingestion.inputs import by_mooring
 from seaduct.generate.job import Job
-from seaduct.generate.samples import DIMS
 from seaduct.localize import track
 from seaduct.scenarios import Scenario
 from seaduct.scenarios.plane import Plane, toward

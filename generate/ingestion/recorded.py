@@ -11,10 +11,10 @@ import numpy as np
 
 from seaduct.acoustics import InputError, UnsupportedError
 from seaduct.generate.array import MAX_SAMPLE_VALUES
+from seaduct.generate.conventions import DIMS
 from seaduct.generate.ingestion import labels, traffic
 from seaduct.generate.ingestion.windows import Analyser
 from seaduct.generate.job import Block, Job, Variable
-from seaduct.generate.samples import DIMS
 from seaduct.scenarios import Scenario
 from seaduct.scenarios.readers import Track, Traffic
 from seaduct.scenarios.readers.times import SECOND, Times

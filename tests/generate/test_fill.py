@@ -111,7 +111,7 @@ def test_it_fills_a_pair_s_dataset():
     ("data", "cause"),
     [
         (xr.Dataset({"snr": ("sample", [1.0])}), "no labels"),
-        (xr.Dataset({"range": ("time", [1.0])}), "no dimension named sample"),
+        (xr.Dataset({"range": (("x", "y"), [[1.0]])}), "no labels along one dimension"),
         (xr.Dataset({"range": ("sample", ["far"])}), "one number for each sample"),
         (xr.Dataset({"range": ("sample", [1.0], {"units": "deg"})}), "must be in metres"),
         (survey(3, mean_bottom_depth=[-100, -99, -98]), "positive down"),

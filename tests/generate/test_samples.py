@@ -3,7 +3,7 @@ import pytest
 import xarray as xr
 
 from seaduct.acoustics import InputError
-from seaduct.generate import open_samples
+from seaduct.generate import gaps, open_samples
 
 DIMS = "sample", "snapshot", "frequency", "element"
 
@@ -55,8 +55,9 @@ def test_times_and_moorings():
     ("change", "message"),
     [
         (lambda d: d.drop_vars("pressure"), "has no pressure"),
+        (lambda d: d.assign(range=("sample", [1] * 5, {"units": "s"})), "must be in metres"),
         (lambda d: d.drop_vars("depth"), r"depth\(element\)"),
-        (lambda d: d.rename(element="phone"), "has the dimensions"),
+        (lambda d: d.rename(snapshot="mooring"), "has the dimensions"),
         (lambda d: d.assign(pressure=abs(d.pressure)), "must be complex"),
         (lambda d: d.isel(sample=slice(0)), "is empty"),
         (lambda d: d.assign_coords(frequency=[1.0, 1, 2]), "same frequency twice"),
@@ -65,3 +66,77 @@ def test_times_and_moorings():
 def test_a_dataset_that_cannot_be_right_is_refused(change, message):
     with pytest.raises(InputError, match=message):
         open_samples(change(plain()))
+
+
+def as_people_have_it():
+    """With its own names for dimensions, and in kilohertz, feet and kilometres."""
+    pressure = plain().pressure.values[:, 0]
+    time = np.datetime64("2015-05-25", "ns") + np.arange(5) * 10**10
+    return xr.Dataset(
+        {
+            "Pressure": (("time", "freq", "depth"), pressure),
+            "range": ("time", np.arange(1, 6), {"units": "km"}),
+        },
+        {
+            "time": time,
+            "freq": ("freq", [0.1, 0.2, 0.3], {"units": "kHz"}),
+            "depth": ("depth", np.arange(1, 5) * 10 / 0.3048, {"units": "ft"}),
+        },
+    )
+
+
+def save_arrays(data, path):
+    arrays = {"pressure": data.Pressure.values.swapaxes(1, 2), "freqs": 1000 * data.freq.values}
+    arrays |= {"depths": 0.3048 * data.depth.values, "Range": 1000 * data.range.values[:, None]}
+    np.savez_compressed(path, **arrays, time=data.time.values, other=np.eye(2), site="north")
+
+
+SAVERS = {
+    "2.zarr": lambda data, path: data.to_zarr(path, zarr_format=2),
+    "3.zarr": lambda data, path: data.to_zarr(path, consolidated=False),
+    "d.nc": lambda data, path: data.to_netcdf(path, engine="netcdf4", auto_complex=True),
+    "d.npz": save_arrays,
+}
+
+
+@pytest.mark.parametrize("name", SAVERS)
+def test_a_users_own_names_units_and_files_read_as_the_schema(tmp_path, name):
+    data = as_people_have_it()
+    SAVERS[name](data, tmp_path / name)
+    samples = open_samples(tmp_path / name)
+    np.testing.assert_allclose(samples.read([4, 1]).pressure[:, 0], data.Pressure[[4, 1]], 1e-6)
+    np.testing.assert_allclose(
+        [*samples.frequency, *samples.depth], [100, 200, 300, 10, 20, 30, 40]
+    )
+    assert samples.label("range").tolist() == [1000, 2000, 3000, 4000, 5000]
+    assert (samples.time == data.time).all()
+    assert open_samples(samples.dataset).label("range")[0] == 1000
+    assert gaps(tmp_path / name).data.places[:, 0].max() == 5000
+
+
+@pytest.mark.parametrize("name", ["2.zarr", "3.zarr", "d.npz"])
+def test_a_users_damaged_file_is_named(tmp_path, name):
+    SAVERS[name](as_people_have_it(), path := tmp_path / name)
+    chunk = next((p for p in path.glob("Pressure/**/0*") if p.is_file()), path)
+    chunk.write_bytes(chunk.read_bytes()[:100])
+    with pytest.raises(InputError, match=f"{name} is damaged"):
+        open_samples(path).read()
+
+
+@pytest.mark.parametrize(
+    ("arrays", "message"),
+    [
+        ({"X": [1], "y": [2]}, "has X, y; a dataset has pressure"),
+        ({"pressure": np.ones((5, 3, 4), complex)}, "needs the arrays frequency"),
+        ({"pressure": np.ones((5, 3, 4)), "frequency": [1], "depth": [2]}, "has the shape"),
+        (
+            {"pressure": np.ones((5, 1, 1)), "freq": 1, "depth": 2, "range": [1, 2]},
+            "2 values for 5",
+        ),
+        ({"range": np.array([{}])}, "allow_pickle"),
+    ],
+)
+def test_arrays_that_make_no_dataset_are_refused(tmp_path, arrays, message):
+    np.savez(tmp_path / "d.npz", **arrays)
+    with pytest.raises(InputError, match=message):
+        open_samples(tmp_path / "d.npz")
