@@ -6,12 +6,16 @@ that filter and put into the times at which the noise is read, which gives the D
 """
 
 import math
-from collections.abc import Iterator
+import os
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from threadpoolctl import threadpool_limits
 
 from seaduct.acoustics import InputError, Ocean, green_values
 from seaduct.acoustics.checks import Complexes, Floats
@@ -20,6 +24,7 @@ from seaduct.generate.noise import surface_mixing
 from seaduct.generate.rehearsal.noise import Noise
 from seaduct.generate.rehearsal.radiated import Radiated, band_edges
 from seaduct.generate.rehearsal.ships import Course, Site
+from seaduct.generate.rehearsal.sweep import Spectra, swept, turned
 from seaduct.scenarios.floor import Path
 
 STRETCH = 40  # s that share one path over the chart, one tilt and one run of the solver
@@ -27,9 +32,10 @@ TRUTH_STEP = 10  # s
 TRAFFIC_LEVEL = -12.0  # dB, against the ship
 TIDE = 44_714.0  # s, the period of the moon's semidiurnal tide
 _FRAMES = 4  # a second; each is twice that long
-_BAND = 100  # frequencies that are solved together, which keeps the solver's arrays small
 _SPREAD = 0.1  # of the travel time, by which the last path that matters trails the first
 _LEAD = 0.1  # s of room in a filter for what comes before the shared delay
+_STEEPEST = math.cos(math.radians(30))  # of the paths that usually matter, as a cosine
+_THREADS = 4  # stretches made at once, at most
 _LOUDNESS = 10 ** (-36 / 20)  # RMS of the signal at the cruise's middle, in parts of full scale
 _RATES = 1000, 2000, 4000, 8000, 16_000, 25_000, 48_000, 96_000, 192_000
 
@@ -38,6 +44,23 @@ def default_rate(frequency: Floats) -> int:
     """The lowest common sample rate that holds the band with room to spare."""
     top = 2.5 * band_edges(frequency)[3]
     return next((rate for rate in _RATES if rate >= top), 1000 * math.ceil(top / 1000))
+
+
+def _ahead(work: Callable[[int], Samples], items: range) -> Iterator[Samples]:
+    """Each item's result in turn, made a few ahead: the solver and the FFT release the GIL."""
+    threads = min(os.cpu_count() or 1, _THREADS)
+    with ThreadPoolExecutor(threads) as pool, threadpool_limits(1):
+        waiting = [pool.submit(work, item) for item in items[:threads]]
+        for item in items[threads:]:
+            ready = waiting.pop(0).result()
+            waiting.append(pool.submit(work, item))
+            yield ready
+        while waiting:
+            yield waiting.pop(0).result()
+
+
+def _lengthened(sound: Samples, least: int) -> Samples:
+    return np.pad(sound, [(0, 0), (0, max(least - sound.shape[1], 0))])
 
 
 @dataclass(frozen=True)
@@ -134,8 +157,8 @@ class MooredCruise:
 
     def _field(
         self, mooring: int, vessel: _Vessel, seconds: Floats, frequency: Floats
-    ) -> Complexes:
-        """G(frequency, second, element) without the shared delay, from one path.
+    ) -> tuple[Spectra, Floats]:
+        """G(second, element, frequency) from one path, and the delay (s) that was taken out of it.
 
         That is the path of the nearest moment. The others are stretched from it at the array's end,
         by the change in their flat range.
@@ -153,47 +176,59 @@ class MooredCruise:
             ocean = self._level(mooring)
         middle = self._values(mooring, float(seconds.mean()), vessel)
         depth, offset = self.scenario.elements(middle, float(ocean.bottom_at(ranges.min())))
-        rest = middle["source.depth"], ranges, depth, offset, self.scenario.engine
-        bands = np.array_split(frequency, math.ceil(frequency.size / _BAND))
-        field = np.concatenate([green_values(ocean, band, *rest)[0] for band in bands])
-        delay = self._delay(mooring, vessel, seconds)
-        return np.asarray(field * np.exp(2j * np.pi * np.outer(frequency, delay))[:, :, None])
+
+        def solve(band: Floats, at: Floats) -> Complexes:
+            engine = self.scenario.engine
+            return green_values(ocean, band, middle["source.depth"], at, depth, offset, engine)[0]
+
+        slowest = 1 / float(ocean.profile_at(0).speed.min())
+        spread = slowest * (1 - _STEEPEST) / 2
+        field = swept(solve, frequency, ranges, slowest - spread, spread)
+        return field, ranges * (slowest - spread)
 
     def _delay(self, mooring: int, vessel: _Vessel, seconds: Floats) -> Floats:
         """The delay that all paths share, at the speed of sound by the array."""
         distance = abs(vessel.course.at(seconds) - self.site.anchors[mooring])
         return np.asarray(distance / self.speed - _LEAD)
 
-    def _heard(self, mooring: int, vessel: _Vessel, first: int) -> Floats:
-        """(element, sample) from the frames that start in the stretch from second `first`."""
+    def _heard(self, mooring: int, sea: Noise, first: int) -> Samples:
+        """(element, sample) of the stretch from second `first`, and what rings on past its end."""
+        from scipy.fft import irfft, next_fast_len, rfft
+
         hop = self.rate // _FRAMES
         count = min(STRETCH, math.ceil(self.duration) - first) * _FRAMES
-        starts = first * self.rate + hop * np.arange(count)
-        middles = (starts + hop) / self.rate
-        distance = abs(vessel.course.at(middles) - self.site.anchors[mooring])
-        if distance.min() > self.farthest and not vessel.charted:
-            return np.zeros((self.depths.size, 0))
-        hops = 2 + math.ceil(_FRAMES * (_LEAD + max(0.3, _SPREAD * distance.max() / 1500)))
-        frequency = np.arange(hops * hop // 2 + 1.0) * (self.rate / (hops * hop))
-        bins = np.flatnonzero((frequency > self.edges[0]) & (frequency < self.edges[3]))
-        field = self._field(mooring, vessel, middles, frequency[bins])
-
-        seconds = (starts[0] + np.arange((count + 1) * hop)) / self.rate
-        sent = vessel.gain * vessel.noise(seconds - self._delay(mooring, vessel, seconds))
+        seconds = first + np.arange((count + 1) * hop) / self.rate
+        middles = seconds[hop::hop]
         window = np.sin(np.pi * np.arange(2 * hop) / (2 * hop)) ** 2
-        sound = np.zeros((self.depths.size, (count + hops) * hop))
-        spectrum = np.zeros((self.depths.size, frequency.size), complex)
-        for frame, at in enumerate(range(0, count * hop, hop)):
-            piece = np.fft.rfft(window * sent[at : at + 2 * hop], hops * hop)
-            spectrum[:, bins] = field[:, frame].T * piece[bins]
-            sound[:, at : at + hops * hop] += np.fft.irfft(spectrum, hops * hop)
+        sound = sea(first * self.rate, count * hop)
+        for vessel in self.vessels:
+            distance = abs(vessel.course.at(middles) - self.site.anchors[mooring])
+            if distance.min() > self.farthest and not vessel.charted:
+                continue
+            ring = _LEAD + max(0.3, _SPREAD * distance.max() / 1500)
+            size = next_fast_len((2 + math.ceil(_FRAMES * ring)) * hop, real=True)
+            frequency = np.arange(size // 2 + 1.0) * (self.rate / size)
+            band = slice(
+                *frequency.searchsorted([np.nextafter(self.edges[0], np.inf), self.edges[3]])
+            )
+            field, taken = self._field(mooring, vessel, middles, frequency[band])
+
+            sent = vessel.gain * vessel.noise(seconds - self._delay(mooring, vessel, seconds))
+            frames = (window * sliding_window_view(sent, 2 * hop)[::hop]).astype(np.float32)
+            early = self._delay(mooring, vessel, middles) - taken
+            pieces = rfft(frames, size)[:, band] * turned(np.outer(early, frequency[band]))
+            sound = _lengthened(sound, count * hop + size)
+            spectrum = np.zeros((self.depths.size, frequency.size), np.complex64)
+            for frame, at in enumerate(range(0, count * hop, hop)):
+                np.multiply(field[frame], pieces[frame], spectrum[:, band])
+                sound[:, at : at + size] += irfft(spectrum, size)
         return sound
 
     def _density(self, mooring: int) -> float:
         """The ship's mean spectral density at the elements, at the cruise's middle."""
         frequency, ship = np.linspace(*self.edges[1:3], 64), self.vessels[0]
-        field = self._field(mooring, ship, self.duration / 2 + np.arange(-1.0, 2), frequency)
-        return float((abs(field) ** 2 * ship.noise.density(frequency)[:, None, None]).mean())
+        field, _ = self._field(mooring, ship, self.duration / 2 + np.arange(-1.0, 2), frequency)
+        return float((abs(field) ** 2 * ship.noise.density(frequency)).mean())
 
     def _mixing(self, mooring: int, frequency: Floats) -> Complexes:
         """What correlates surface noise along the array, as far up as the ship's sound goes."""
@@ -219,12 +254,12 @@ class MooredCruise:
 
         # The first stretch starts early, so that the sound is already there at the start.
         early, length, total = 2, STRETCH * self.rate, round(self.duration * self.rate)
-        rest = np.zeros((self.depths.size, 0))
-        for first in range(-early, math.ceil(self.duration), STRETCH):
-            parts = [rest, *(self._heard(mooring, vessel, first) for vessel in self.vessels)]
-            sound = np.zeros((self.depths.size, max(length, *(part.shape[1] for part in parts))))
-            for part in parts:
-                sound[:, : part.shape[1]] += part
+        rest = np.zeros((self.depths.size, 0), np.float32)
+        firsts = range(-early, math.ceil(self.duration), STRETCH)
+        stretches = _ahead(partial(self._heard, mooring, noise), firsts)
+        for first, sound in zip(firsts, stretches, strict=True):
+            sound = _lengthened(sound, max(length, rest.shape[1]))
+            sound[:, : rest.shape[1]] += rest
             start, rest = first * self.rate, sound[:, length:]
-            block = (sound[:, :length] + noise(start, length))[:, max(-start, 0) : total - start]
+            block = sound[:, max(-start, 0) : min(length, total - start)]
             yield (gain * block.T).astype(np.float32)

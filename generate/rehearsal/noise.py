@@ -37,6 +37,8 @@ class Noise:
         self._frame = lru_cache(4)(self._make)
 
     def _make(self, index: int) -> Samples:
+        from scipy.fft import irfft
+
         shape = self.channels, self._bins.size, 2
         parts = generator(self.seed, self.name, index).standard_normal(shape, np.float32)
         drawn = parts.view(np.complex64)[..., 0] * self._size
@@ -44,7 +46,7 @@ class Noise:
             drawn = np.einsum("fij,jf->if", self._mixing, drawn)
         spectrum = np.zeros((self.channels, self.hop + 1), np.complex64)
         spectrum[:, self._bins] = drawn
-        return np.asarray(np.fft.irfft(spectrum) * self._window, np.float32)
+        return np.asarray(irfft(spectrum) * self._window, np.float32)
 
     def __call__(self, start: int, count: int) -> Samples:
         """`count` samples from index `start`, which may be negative, as (channel, sample)."""

@@ -6,13 +6,15 @@ import numpy as np
 
 from seaduct.acoustics.checks import Floats
 from seaduct.generate.rehearsal.noise import Noise
+from seaduct.generate.rehearsal.sweep import turned
 from seaduct.generate.spectra import TONAL_EXCESS
 from seaduct.scenarios.schema import SourceTable
 from seaduct.scenarios.streams import generator
 
 Edges = tuple[float, float, float, float]
 
-_OVERSAMPLING = 32  # samples in the shortest period, so that straight lines can join them
+_OVERSAMPLING = 6  # samples in the shortest period, so that a cubic spline can join them
+_MARGIN = 16  # samples past each end, within which the spline forgets its edge
 _THROB = 0.2  # depth of the modulation at the blade rate
 _BIN = 10.0  # Hz; a tonal's excess is over the broadband power in this width
 
@@ -45,11 +47,13 @@ class Radiated:
 
     def __call__(self, seconds: Floats) -> Floats:
         """The pressure at these times of sending."""
+        from scipy.ndimage import map_coordinates
+
         at = seconds * self._rate
-        first = math.floor(at.min())
-        samples = self._broadband(first, math.ceil(at.max()) - first + 1)[0]
-        sound = np.interp(at - first, np.arange(samples.size), samples)
-        sound *= 1 + _THROB * np.sin(2 * np.pi * self._blades * seconds)
+        first = math.floor(at.min()) - _MARGIN
+        samples = self._broadband(first, math.ceil(at.max()) - first + _MARGIN)[0]
+        sound = map_coordinates(samples, [at - first], output=float)
+        sound *= 1 + _THROB * turned(self._blades * seconds).imag
         for tone, size in zip(self.tones, self._sizes, strict=True):
-            sound += size * np.cos(2 * np.pi * tone * seconds)
+            sound += size * turned(tone * seconds).real
         return np.asarray(sound)

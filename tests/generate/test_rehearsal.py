@@ -11,6 +11,7 @@ from seaduct.acoustics import InputError, green_values
 from seaduct.app.cli import main
 from seaduct.generate import detection_chance, record
 from seaduct.generate.rehearsal.noise import Noise
+from seaduct.generate.rehearsal.sweep import swept
 from seaduct.scenarios import load
 from seaduct.scenarios.plane import Plane
 from seaduct.scenarios.readers import read_depths, read_track
@@ -43,6 +44,22 @@ def test_noise_has_its_spectrum_and_any_stretch_is_the_same_alone():
     assert density[:, 3:-3] / expected[3:-3] == pytest.approx(1, abs=0.12)
     assert abs(np.corrcoef(whole)[0, 1]) < 0.02
     assert np.array_equal(noise(1234, 77), whole[:, 1934:2011])
+
+
+@pytest.mark.parametrize("spread", [5e-5, 1e-5, 0])
+def test_a_sweep_gives_the_solvers_field_even_where_steep_waves_were_not_expected(spread):
+    ocean, solved = load("savex", LEVEL).ocean_at(), []
+    frequency, ranges = np.linspace(900, 1000, 5), np.linspace(6000, 6120, 160)
+
+    def solve(band, at):
+        solved.append(at.size)
+        return green_values(ocean, band, 5, at, [30, 70])[0]
+
+    found = swept(solve, frequency, ranges, 6.2e-4, spread)
+    assert spread < 5e-5 or sum(solved) < ranges.size / 2
+    turns = np.exp(2j * np.pi * 6.2e-4 * np.outer(frequency, ranges))[..., None]
+    exact = (solve(frequency, ranges) * turns).transpose(1, 2, 0)
+    assert np.linalg.norm(found - exact) < 0.005 * np.linalg.norm(exact)
 
 
 def test_a_pingers_truth_follows_from_straight_rays(pinger):
