@@ -6,9 +6,8 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from seaduct.acoustics.checks import Floats
+from seaduct.acoustics.checks import Floats, Singles
 from seaduct.app.console.health import Health
-from seaduct.generate.audio.wave import Samples
 from seaduct.scenarios.readers.times import Times
 
 
@@ -18,7 +17,7 @@ class Sound(NamedTuple):
     name: str
     time: np.datetime64
     rate: int
-    samples: Samples
+    samples: Singles
 
     @property
     def end(self) -> np.datetime64:

@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from seaduct.acoustics import InputError
+from seaduct.acoustics.checks import Singles
 from seaduct.app.console.clock import TOLERANCE
 from seaduct.app.console.health import reason
 from seaduct.app.console.rows import moment, seconds
 from seaduct.generate.appending import Encoding
 from seaduct.generate.audio import SoundFile, Stretch, audio_files, open_sound
 from seaduct.generate.audio.stamps import find_stamp
-from seaduct.generate.audio.wave import Samples
 
 if TYPE_CHECKING:
     from seaduct.app.console.live import Live
@@ -27,7 +27,7 @@ _OPENING = 256  # frames by which a file is known again
 _PLACE = ".following"  # in the log: the start that was given to a file without one of its own
 
 
-def _read(sound: SoundFile, first: int, count: int) -> Samples:
+def _read(sound: SoundFile, first: int, count: int) -> Singles:
     samples = np.empty((count, sound.channels), np.float32)
     sound.read(first, samples)
     return samples

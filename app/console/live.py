@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 
 from seaduct.acoustics import InputError
-from seaduct.acoustics.checks import Floats
+from seaduct.acoustics.checks import Floats, Singles
 from seaduct.app.console.clock import TOLERANCE, Clock
 from seaduct.app.console.feed import Boat, End, Event, Sound, loudness
 from seaduct.app.console.health import Health, reason
@@ -24,7 +24,6 @@ from seaduct.app.console.replay import recordings, sounds
 from seaduct.app.console.rows import Rows, moment, seconds
 from seaduct.app.console.sentences import fields_of, hydrophone_depths
 from seaduct.generate.appending import AudioWriter, Encoding, TextWriter, quantized
-from seaduct.generate.audio.wave import Samples
 from seaduct.generate.fieldlog import PAIR, LogWriter, open_log
 from seaduct.scenarios.readers import NmeaParser, read_depths, read_track
 from seaduct.scenarios.readers.tracks.nmea import checksum
@@ -123,7 +122,7 @@ class Live:
         self.clock.settled.set()
 
     def hear(
-        self, at: np.datetime64, rate: int, samples: Samples, encoding: Encoding, wait: bool = False
+        self, at: np.datetime64, rate: int, samples: Singles, encoding: Encoding, wait: bool = False
     ) -> None:
         """Record a block and pass it on. With `wait`, a busy tracker holds up the caller."""
         sound = Sound(PAIR, at, rate, quantized(samples, encoding))

@@ -10,7 +10,8 @@ from pathlib import Path
 import numpy as np
 
 from seaduct.acoustics import InputError, UnsupportedError
-from seaduct.generate.audio.wave import Samples, Wave, read_wave
+from seaduct.acoustics.checks import Singles
+from seaduct.generate.audio.wave import Wave, read_wave
 from seaduct.scenarios.readers.text import FilePath, existing, path_list
 
 log = logging.getLogger(__name__)
@@ -49,7 +50,7 @@ class SoundFile:
         found = re.search(rf"(?m)^[ \t]*{field}[ \t]*:(.*)", text)
         return found[1].strip(" \t\r\0") if found else ""
 
-    def read(self, first: int, into: Samples) -> None:
+    def read(self, first: int, into: Singles) -> None:
         """Fill `into`, of (frame, channel), from frame `first`. Full scale is ±1."""
         if self.wave and self.wave.dtype:
             return self.wave.read(self.path, self.first + first, into)
@@ -57,7 +58,7 @@ class SoundFile:
             raise UnreadableError(f"{self.path} is damaged near {first / self.rate:.0f} s")
 
 
-def _decode(path: Path, first: int, into: Samples) -> bool:
+def _decode(path: Path, first: int, into: Singles) -> bool:
     import soundfile
 
     try:

@@ -8,9 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from seaduct.acoustics import InputError, UnsupportedError
-from seaduct.acoustics.checks import Floats, number
+from seaduct.acoustics.checks import Floats, Singles, number
 from seaduct.generate.audio.recording import Recording
-from seaduct.generate.audio.wave import Samples
 from seaduct.scenarios.readers.times import SECOND, Times
 
 MAX_BINS = 8192
@@ -53,7 +52,7 @@ class Levels:
         return np.asarray(self.edges[place[1] + 1] - LEVEL_STEP * beyond)
 
 
-def _segments(recording: Recording, channel: int, length: int) -> Iterator[tuple[Floats, Samples]]:
+def _segments(recording: Recording, channel: int, length: int) -> Iterator[tuple[Floats, Singles]]:
     """Batches of half-overlapping segments, with the seconds from the start to their middles."""
     hop, rate = length // 2, recording.rate
     held, ends = np.empty(0, np.float32), -math.inf

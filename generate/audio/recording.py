@@ -8,10 +8,10 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from seaduct.acoustics import InputError
+from seaduct.acoustics.checks import Singles
 from seaduct.generate.audio.files import SoundFile, UnreadableError, audio_files, open_sound
 from seaduct.generate.audio.harp import harp_runs, is_harp
 from seaduct.generate.audio.stamps import Stamp, find_stamp
-from seaduct.generate.audio.wave import Samples
 from seaduct.scenarios.readers.text import FilePath
 from seaduct.scenarios.readers.times import SECOND, TimeLike, to_time, to_zone
 
@@ -45,7 +45,7 @@ class Stretch:
         self.firsts.append(self.frames - skip)
         self.frames += sound.frames - skip
 
-    def read(self, first: int, count: int, into: Samples | None = None) -> Samples:
+    def read(self, first: int, count: int, into: Singles | None = None) -> Singles:
         """`count` frames from the frame `first`, as (frame, channel) with full scale ±1."""
         samples = np.empty((count, self.files[0].channels), np.float32) if into is None else into
         index, done = bisect.bisect(self.firsts, first) - 1, 0
@@ -202,7 +202,7 @@ class Recording:
 
     def blocks(
         self, frames: int, start: TimeLike | None = None, stop: TimeLike | None = None
-    ) -> Iterator[tuple[np.datetime64, Samples]]:
+    ) -> Iterator[tuple[np.datetime64, Singles]]:
         """Each block's time and its float32 samples as (frame, channel), from `start` to `stop`.
 
         A block has `frames` frames, or fewer before a gap or the end. A gap is a jump in time,

@@ -15,8 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seaduct.acoustics import InputError
-
-Samples = NDArray[np.float32]
+from seaduct.acoustics.checks import Singles
 
 MAX_CHUNKS = 1000
 _METADATA = b"fmt ", b"ds64", b"LIST", b"bext", b"guan", b"harp"  # the chunks that are read
@@ -48,7 +47,7 @@ class Wave:
     stated: int
     chunks: dict[bytes, bytes]
 
-    def read(self, path: Path, first: int, into: Samples) -> None:
+    def read(self, path: Path, first: int, into: Singles) -> None:
         """Fill `into` from frame `first`, with full scale as ±1."""
         assert self.dtype
         spare = int(self.width == 3)  # three bytes are read as the top of four

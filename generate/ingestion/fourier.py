@@ -7,8 +7,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from seaduct.acoustics.checks import Complexes, Floats
-from seaduct.generate.audio.wave import Samples
+from seaduct.acoustics.checks import Complexes, Floats, Singles
 
 _PIECE, _RUN = 256, 16  # frames in a piece of the direct sum, and pieces in a run
 _TABLE = 4_000_000  # the most values in a table of that sum
@@ -38,7 +37,7 @@ class FourierSum:
         self._period = _period(frequency, rate, frames)
         self._piece = int(np.clip(_TABLE // (2 * frequency.size), 16, _PIECE))
 
-    def __call__(self, samples: Samples) -> NDArray[np.complex64]:
+    def __call__(self, samples: Singles) -> NDArray[np.complex64]:
         """From (frame, channel) to (frequency, channel)."""
         if self._period is None:
             return self._direct(samples)
@@ -53,7 +52,7 @@ class FourierSum:
         return np.exp(-2j * np.pi * np.outer(np.asarray(frames), self._turns))
 
     @cached_property
-    def _tables(self) -> tuple[Samples, Samples]:
+    def _tables(self) -> tuple[Singles, Singles]:
         """The basis of a piece's sinusoids, and what takes a run of pieces from it to the sums."""
         waves = self._phases(np.arange(self._piece))
         vectors, sizes, _ = np.linalg.svd(waves.view(float), full_matrices=False)
@@ -63,7 +62,7 @@ class FourierSum:
         weights = weights.astype(np.complex64, order="C").reshape(-1, self._turns.size)
         return np.ascontiguousarray(basis, np.float32), weights.view(np.float32)
 
-    def _direct(self, samples: Samples) -> NDArray[np.complex64]:
+    def _direct(self, samples: Singles) -> NDArray[np.complex64]:
         """Over a short piece, a band's sinusoids span few dimensions, so project on those first."""
         (basis, weights), channels = self._tables, samples.shape[1]
         reach = self._piece * len(weights) // len(basis)

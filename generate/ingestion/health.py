@@ -3,9 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from seaduct.generate.audio.wave import Samples
-
-Flags = NDArray[np.bool_]
+from seaduct.acoustics.checks import Mask, Singles
 
 QUIET = 20.0
 """A channel is dead if it is this many dB under the others at most frequencies."""
@@ -16,7 +14,7 @@ _ROW = 1024  # values in a row over which NumPy's reductions vectorise
 _AT_FULL_SCALE, _PILED, _PILE_RATIO = 3, 5, 4
 
 
-def _rests_at_peak(channel: Samples, bits: int) -> bool:
+def _rests_at_peak(channel: Singles, bits: int) -> bool:
     """Whether samples pile up at the highest one: at full scale, or at an amplifier's lower rail.
 
     Sound that isn't clipped thins out toward its peak, or for a pure tone gathers only gently.
@@ -29,7 +27,7 @@ def _rests_at_peak(channel: Samples, bits: int) -> bool:
     return bool(count >= _PILED and count > _PILE_RATIO * np.count_nonzero(below == below.max()))
 
 
-def swing_and_clipping(samples: Samples, bits: int) -> tuple[Samples, Flags]:
+def swing_and_clipping(samples: Singles, bits: int) -> tuple[Singles, Mask]:
     """Each channel's highest less its lowest sample, and whether it is clipped.
 
     The frames are dealt into lanes. Only a channel whose extreme shows in several is looked into.
@@ -57,7 +55,7 @@ def _of_the_rest(values: NDArray[np.floating]) -> NDArray[np.floating]:
     return np.take_along_axis(np.sort(values), place.clip(max=values.shape[-1] - 1), -1)
 
 
-def dead_channels(pressure: NDArray[np.complex64], swing: Samples) -> Flags:
+def dead_channels(pressure: NDArray[np.complex64], swing: Singles) -> Mask:
     """The channels that are constant, not finite, or far quieter than the rest.
 
     `pressure` is (sample, snapshot, frequency, channel), and `swing` is each sample's highest less

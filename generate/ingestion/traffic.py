@@ -3,9 +3,8 @@
 import logging
 
 import numpy as np
-from numpy.typing import NDArray
 
-from seaduct.acoustics.checks import Floats
+from seaduct.acoustics.checks import Floats, Mask
 from seaduct.scenarios.plane import Plane
 from seaduct.scenarios.readers import Track, Traffic
 from seaduct.scenarios.readers.times import SECOND, Times
@@ -39,7 +38,7 @@ def tracked_ship(traffic: Traffic, track: Track) -> int | None:
 
 def nearer_ships(
     traffic: Traffic, own: int | None, mooring: tuple[float, float], times: Times, ranges: Floats
-) -> NDArray[np.bool_]:
+) -> Mask:
     """Whether a ship other than `own` is within `ranges` of the mooring, at each increasing time.
 
     A ship's first and last reports, and those beside a long silence, stand for half its usual

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seaduct.acoustics import InputError, UnsupportedError
-from seaduct.acoustics.checks import Floats, number
+from seaduct.acoustics.checks import Floats, Indices, number
 from seaduct.generate.audio import Recording
 from seaduct.generate.audio.files import UnreadableError
 from seaduct.generate.ingestion.fourier import FourierSum
@@ -30,9 +30,7 @@ MAX_WINDOWS = MAX_SAMPLES // 10
 PLACE = np.dtype([("time", "datetime64[ns]"), ("stretch", np.int32), ("frame", np.int64)])
 
 
-def channel_order(
-    channels: Channels, recorded: int, depth: Floats, source: str
-) -> NDArray[np.intp]:
+def channel_order(channels: Channels, recorded: int, depth: Floats, source: str) -> Indices:
     """The index of each element's channel. `channels` count from 1, from the shallowest down."""
     if channels is None or channels == "reversed":
         if recorded != depth.size:
@@ -76,7 +74,7 @@ class Analyser:
     """The spectra of one recorder's windows. `order` gives each element's channel."""
 
     def __init__(
-        self, recording: Recording, windowing: Windowing, frequency: Floats, order: NDArray[np.intp]
+        self, recording: Recording, windowing: Windowing, frequency: Floats, order: Indices
     ) -> None:
         self.recording, self.windowing, self.order = recording, windowing, order
         rate, self._name = recording.rate, str(recording.paths[0])

@@ -13,8 +13,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from seaduct.acoustics import InputError
-from seaduct.acoustics.checks import Floats, number
-from seaduct.generate.audio.wave import Samples
+from seaduct.acoustics.checks import Floats, Singles, number
 from seaduct.generate.fieldlog import PAIR, LogWriter
 from seaduct.generate.progress import reporting
 from seaduct.generate.rehearsal import moored, ships, towed
@@ -166,7 +165,7 @@ def _save_audio(
     log: LogWriter,
     name: str,
     rate: int,
-    blocks: Iterable[Samples],
+    blocks: Iterable[Singles],
     clock: _Clock,
     advance: Callable[[int], None],
 ) -> None:

@@ -18,8 +18,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from threadpoolctl import threadpool_limits
 
 from seaduct.acoustics import InputError, Ocean, green_values
-from seaduct.acoustics.checks import Complexes, Floats
-from seaduct.generate.audio.wave import Samples
+from seaduct.acoustics.checks import Complexes, Floats, Singles
 from seaduct.generate.noise import surface_mixing
 from seaduct.generate.rehearsal.noise import Noise
 from seaduct.generate.rehearsal.radiated import Radiated, band_edges
@@ -46,7 +45,7 @@ def default_rate(frequency: Floats) -> int:
     return next((rate for rate in _RATES if rate >= top), 1000 * math.ceil(top / 1000))
 
 
-def _ahead(work: Callable[[int], Samples], items: range) -> Iterator[Samples]:
+def _ahead(work: Callable[[int], Singles], items: range) -> Iterator[Singles]:
     """Each item's result in turn, made a few ahead: the solver and the FFT release the GIL."""
     threads = min(os.cpu_count() or 1, _THREADS)
     with ThreadPoolExecutor(threads) as pool, threadpool_limits(1):
@@ -59,7 +58,7 @@ def _ahead(work: Callable[[int], Samples], items: range) -> Iterator[Samples]:
             yield waiting.pop(0).result()
 
 
-def _lengthened(sound: Samples, least: int) -> Samples:
+def _lengthened(sound: Singles, least: int) -> Singles:
     return np.pad(sound, [(0, 0), (0, max(least - sound.shape[1], 0))])
 
 
@@ -191,7 +190,7 @@ class MooredCruise:
         distance = abs(vessel.course.at(seconds) - self.site.anchors[mooring])
         return np.asarray(distance / self.speed - _LEAD)
 
-    def _heard(self, mooring: int, sea: Noise, first: int) -> Samples:
+    def _heard(self, mooring: int, sea: Noise, first: int) -> Singles:
         """(element, sample) of the stretch from second `first`, and what rings on past its end."""
         from scipy.fft import irfft, next_fast_len, rfft
 
@@ -237,7 +236,7 @@ class MooredCruise:
         matrices[band] = surface_mixing(self._level(mooring), frequency[band], self.depths)
         return matrices
 
-    def audio(self, mooring: int) -> Iterator[Samples]:
+    def audio(self, mooring: int) -> Iterator[Singles]:
         """A stretch at a time, as (sample, element) in parts of full scale."""
         density, values = self._density(mooring), self.site.values
         gain = _LOUDNESS / math.sqrt(density * (self.edges[2] - self.edges[1]))

@@ -5,8 +5,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from seaduct.acoustics.checks import Complexes, Floats
-from seaduct.generate.audio.wave import Samples
+from seaduct.acoustics.checks import Complexes, Floats, Singles
 from seaduct.scenarios.streams import generator
 
 
@@ -36,7 +35,7 @@ class Noise:
         self._window = np.sin(np.pi * (np.arange(2 * hop) + 0.5) / (2 * hop)).astype(np.float32)
         self._frame = lru_cache(4)(self._make)
 
-    def _make(self, index: int) -> Samples:
+    def _make(self, index: int) -> Singles:
         from scipy.fft import irfft
 
         shape = self.channels, self._bins.size, 2
@@ -48,7 +47,7 @@ class Noise:
         spectrum[:, self._bins] = drawn
         return np.asarray(irfft(spectrum) * self._window, np.float32)
 
-    def __call__(self, start: int, count: int) -> Samples:
+    def __call__(self, start: int, count: int) -> Singles:
         """`count` samples from index `start`, which may be negative, as (channel, sample)."""
         first, skip = divmod(start, self.hop)
         halves = [

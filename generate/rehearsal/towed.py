@@ -9,8 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from seaduct.acoustics import InputError, Ocean
-from seaduct.acoustics.checks import Complexes, Floats
-from seaduct.generate.audio.wave import Samples
+from seaduct.acoustics.checks import Complexes, Floats, Singles
 from seaduct.generate.rehearsal import boat, sources, voices
 from seaduct.generate.rehearsal.noise import Noise
 from seaduct.generate.rehearsal.pulses import MARGIN, Arrivals, Channel, arrivals, roughened
@@ -207,7 +206,7 @@ class TowedCruise:
                 loudest = max(loudest, 4 * 10 ** (source.voice.level / 20) / max(nearest, 1))
         return loudest
 
-    def audio(self) -> Iterator[Samples]:
+    def audio(self) -> Iterator[Singles]:
         """A second at a time, as (sample, channel) in parts of full scale. It fills `rows`."""
         rate, sea_state = self.rate, self.values["pair.sea_state"]
 

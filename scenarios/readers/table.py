@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from seaduct.acoustics.checks import Floats
+from seaduct.acoustics.checks import Floats, Mask
 from seaduct.acoustics.errors import InputError, UnsupportedError
 from seaduct.scenarios.readers.cells import FORMULA_STARTS, GAPS, decimal_marks, to_number
 from seaduct.scenarios.readers.layout import COMMENT, HEAD, SPACES, find_layout, header_only, split
@@ -118,7 +118,7 @@ class Table:
         """The unit that the header gives a column, or an empty string."""
         return self.units[self._index(column)]
 
-    def numbers(self, column: str | int, faulty: NDArray[np.bool_] | None = None) -> Floats:
+    def numbers(self, column: str | int, faulty: Mask | None = None) -> Floats:
         """A column as floats, with NaN for gaps.
 
         A cell that is no number is an error, unless `faulty` is given: then it is NaN, and its row
@@ -162,7 +162,7 @@ class Table:
         return np.array([c[1:] if c.startswith(guards) else c.strip() for c in cells], dtype=object)
 
     def times(
-        self, column: str | int, day_first: bool = False, faulty: NDArray[np.bool_] | None = None
+        self, column: str | int, day_first: bool = False, faulty: Mask | None = None
     ) -> Times:
         """A column as UTC datetime64[ns], with NaT for gaps. Clock times use the `date` column.
 
@@ -233,7 +233,7 @@ class Table:
         hint = " (a decimal comma needs quotes)" if self._layout.separator == "," else ""
         return f"the row has more cells than the table's {self.width}{hint}"
 
-    def _check_widths(self, filled: NDArray[np.bool_]) -> None:
+    def _check_widths(self, filled: Mask) -> None:
         """Refuse a row whose cells may have slid into the wrong columns."""
         for row in np.flatnonzero(filled[:, self.width :].any(axis=1)).tolist():
             raise InputError(f"{self.where(row)}: {self._too_many}")

@@ -3,15 +3,14 @@
 from itertools import count
 
 import numpy as np
-from numpy.typing import NDArray
 
-from seaduct.acoustics.checks import Floats
+from seaduct.acoustics.checks import Floats, Indices
 
 PATIENCE = 40
 """Rounds after which spans are also halved: a regular ripple would lose one point a round."""
 
 
-def thin(x: Floats, y: Floats, tolerance: float) -> NDArray[np.intp]:
+def thin(x: Floats, y: Floats, tolerance: float) -> Indices:
     """The points to keep, so that straight lines between them miss no `y` by over `tolerance`.
 
     `x` never falls, and both sides of a step at a repeated `x` are kept. `y` may hold a curve in

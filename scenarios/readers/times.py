@@ -9,6 +9,7 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 import numpy as np
 from numpy.typing import NDArray
 
+from seaduct.acoustics.checks import Mask
 from seaduct.acoustics.errors import InputError
 from seaduct.scenarios.readers.cells import GAPS
 
@@ -65,7 +66,7 @@ def to_times(
     cells: NDArray[Any],
     where: Callable[[int], str],
     day_first: bool = False,
-    faulty: NDArray[np.bool_] | None = None,
+    faulty: Mask | None = None,
 ) -> Times:
     """Dates with times as datetime64[ns], and gaps as NaT. A time without a zone is UTC.
 

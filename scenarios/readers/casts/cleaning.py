@@ -4,14 +4,13 @@ from typing import Literal
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from numpy.typing import NDArray
 
 from seaduct.acoustics import seawater
-from seaduct.acoustics.checks import Floats
+from seaduct.acoustics.checks import Floats, Indices, Mask
 from seaduct.acoustics.errors import InputError
 from seaduct.acoustics.ocean import MAX_DEPTH, WATER_SPEEDS
 from seaduct.scenarios.readers.casts.motion import jumps, one_pass
-from seaduct.scenarios.readers.casts.samples import Mask, Samples
+from seaduct.scenarios.readers.casts.samples import Samples
 
 Equation = Literal["teos10", "chen-millero"]
 
@@ -139,7 +138,7 @@ def _spikes(depth: Floats, speed: Floats) -> Mask:
 
 def clean(
     samples: Samples, salinity: float | None, latitude: float | None, equation: Equation
-) -> tuple[Floats, NDArray[np.intp], list[str]]:
+) -> tuple[Floats, Indices, list[str]]:
     """Every row's depth and speed, the good rows in order of depth, and what was done."""
     notes = list(samples.notes)
     if latitude is None:

@@ -3,8 +3,7 @@
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from seaduct.acoustics.checks import Floats
-from seaduct.scenarios.readers.casts.samples import Mask
+from seaduct.acoustics.checks import Floats, Mask
 
 SOAK_DEPTH = 30.0
 """A soak is no deeper than this (m), nor than half the cast."""

@@ -5,14 +5,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
-from numpy.typing import NDArray
 
-from seaduct.acoustics.checks import Floats
+from seaduct.acoustics.checks import Floats, Mask
 from seaduct.acoustics.errors import InputError
 from seaduct.acoustics.seawater import T68_PER_T90
 from seaduct.scenarios.readers.units import FOOT
-
-Mask = NDArray[np.bool_]
 
 MISSING = (-99999, -9999.99, -9999.9, -9999, -999.99, -999.9, -999, -99.99, -99.9, 9999, 99999)
 

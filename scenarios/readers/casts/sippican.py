@@ -4,10 +4,10 @@ import re
 
 import numpy as np
 
-from seaduct.acoustics.checks import Floats
+from seaduct.acoustics.checks import Floats, Mask
 from seaduct.acoustics.errors import InputError
 from seaduct.scenarios.readers.casts.plain import table_samples
-from seaduct.scenarios.readers.casts.samples import Mask, Samples, stated_latitude
+from seaduct.scenarios.readers.casts.samples import Samples, stated_latitude
 from seaduct.scenarios.readers.table import Table
 
 STOPS = (-2.4, 35.4)

@@ -4,9 +4,9 @@ import re
 
 import numpy as np
 
-from seaduct.acoustics.checks import Floats
+from seaduct.acoustics.checks import Floats, Mask
 from seaduct.acoustics.errors import InputError
-from seaduct.scenarios.readers.casts.samples import Mask, Samples, gather, stated_latitude
+from seaduct.scenarios.readers.casts.samples import Samples, gather, stated_latitude
 from seaduct.scenarios.readers.table import Table
 
 PADDED_TO = 11_000

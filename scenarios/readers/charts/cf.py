@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from seaduct.acoustics.checks import Floats
+from seaduct.acoustics.checks import Floats, Indices
 from seaduct.acoustics.errors import InputError, UnsupportedError
-from seaduct.scenarios.readers.charts.grid import Grid, Indices, Positive
+from seaduct.scenarios.readers.charts.grid import Grid, Positive
 from seaduct.scenarios.readers.units import METRES
 
 _AXES = (

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
-from seaduct.acoustics.checks import Floats
+from seaduct.acoustics.checks import Floats, Indices
 from seaduct.acoustics.errors import InputError
 from seaduct.scenarios.readers.cells import is_number, to_number
-from seaduct.scenarios.readers.charts.grid import Grid, Indices
+from seaduct.scenarios.readers.charts.grid import Grid
 
 MAX_SIDE = 1_000_000
 _KEYS = r"ncols|nrows|[xy]ll(?:corner|center)|cellsize|d[xy]|nodata_value"

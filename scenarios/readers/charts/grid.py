@@ -4,12 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
-import numpy as np
-from numpy.typing import NDArray
+from seaduct.acoustics.checks import Floats, Indices
 
-from seaduct.acoustics.checks import Floats
-
-Indices = NDArray[np.intp]
 Positive = Literal["up", "down"]
 
 

@@ -6,14 +6,14 @@ from pathlib import Path
 
 import numpy as np
 
-from seaduct.acoustics.checks import Floats, number
+from seaduct.acoustics.checks import Floats, Indices, number
 from seaduct.acoustics.errors import InputError, UnsupportedError
 from seaduct.acoustics.ocean import MAX_DEPTH
 from seaduct.scenarios.readers import netcdf
 from seaduct.scenarios.readers.charts.cf import open_cf
 from seaduct.scenarios.readers.charts.chart import DEGREE, Chart, wrap
 from seaduct.scenarios.readers.charts.esri import open_esri
-from seaduct.scenarios.readers.charts.grid import Grid, Indices, Positive
+from seaduct.scenarios.readers.charts.grid import Grid, Positive
 from seaduct.scenarios.readers.notes import logger
 from seaduct.scenarios.readers.text import FilePath, existing
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from seaduct.acoustics.checks import Floats
+from seaduct.acoustics.checks import Floats, Mask
 from seaduct.scenarios.readers.tracks.logs import Integers
 from seaduct.scenarios.readers.tracks.nmea import MAX_LINE
 
@@ -45,7 +45,7 @@ class Reports(NamedTuple):
     mmsi: Integers
     latitude: Floats
     longitude: Floats
-    own: NDArray[np.bool_]
+    own: Mask
     garbled: int
 
 

@@ -20,6 +20,10 @@ from seaduct.scenarios.readers.units import METRES
 log = logger(__name__)
 
 _IN_AIR = 2.0  # m that a sensor on deck may read above the surface
+_SENSORS = {
+    "depth_1": ("front", "forward", "fore", "h1"),
+    "depth_2": ("rear", "back", "aft", "h2"),
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +55,12 @@ class DepthLog:
         return first, second
 
 
+def _column(table: Table, name: str) -> str:
+    """The table's own name for `depth_1` or `depth_2`."""
+    others = (form.format(word) for word in _SENSORS[name] for form in ("{}_depth", "depth_{}"))
+    return next((known for known in (name, *others) if known in table), name)
+
+
 def _depths(table: Table, name: str) -> Floats:
     scale = METRES.get(table.unit(name).lower())
     if scale is None:
@@ -70,9 +80,10 @@ def _depths(table: Table, name: str) -> Floats:
 def read_depths(path: FilePath) -> DepthLog:
     """Read a table of `time`, `depth_1` and `depth_2`, with its rows in any order."""
     table = read_table(path)
-    table.require("depth_1", "depth_2")
+    names = [_column(table, name) for name in _SENSORS]
+    table.require(*names)
     time = log_times(table)
-    depths = np.array([_depths(table, name) for name in ("depth_1", "depth_2")])
+    depths = np.array([_depths(table, name) for name in names])
     usable = np.flatnonzero(~np.isnat(time) & np.isfinite(depths).any(axis=0))
     if not usable.size:
         raise InputError(f"{path} has no row with a time and a depth")

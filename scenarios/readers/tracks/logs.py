@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from seaduct.acoustics.checks import Floats
+from seaduct.acoustics.checks import Floats, Mask
 from seaduct.acoustics.errors import InputError
 from seaduct.scenarios.readers.notes import logger
 from seaduct.scenarios.readers.text import read_text
@@ -68,7 +68,7 @@ def logger_times(lines: list[str], rows: Integers, source: str) -> Times:
     return times
 
 
-def _spread(offset: Integers, known: NDArray[np.bool_], run: Integers) -> Integers:
+def _spread(offset: Integers, known: Mask, run: Integers) -> Integers:
     """Each row's offset: that of the last known row, or of the next if only it is in its run."""
     index = np.arange(known.size)
     before = np.maximum.accumulate(np.where(known, index, known.argmax()))

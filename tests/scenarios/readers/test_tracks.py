@@ -219,7 +219,7 @@ def test_only_vessels_with_positions_are_traffic(saved):
 def test_a_depth_log_skips_gaps_and_sentinels(saved):
     rows = [(0, 10, 20), (10, "", 30), (20, 30, -9999), (30, 40, 50), (500, 1, 2), (510, 1, 2)]
     lines = [f"{after(s)[0]},{a},{b}" for s, a, b in rows]
-    log = read_depths(saved("Time,Depth 1 (m),depth_2 (ft)", *lines[::-1]))
+    log = read_depths(saved("Time,Depth 1 (m),Rear depth (ft)", *lines[::-1]))
     first, second = log.at(after(10, 20, 200, 515, 700))
     np.testing.assert_allclose(first, [20, 30, np.nan, 1, np.nan])
     np.testing.assert_allclose(second / 0.3048, [30, 40, np.nan, 2, np.nan])
