@@ -60,7 +60,8 @@ class Wave:
                     raise InputError(f"{path} became shorter while it was read")
                 values: NDArray[Any] = np.ndarray(part.size, self.dtype, raw, 0, self.width)
                 if spare:
-                    values = values & np.int32(-256)
+                    values = values.copy()  # quicker than masking them where they lie
+                    values &= np.int32(-256)
                 np.copyto(part, values.reshape(part.shape), "unsafe")
                 if values.dtype.kind == "i":
                     part *= np.float32(2.0 ** (1 - 8 * values.itemsize))

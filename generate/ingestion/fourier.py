@@ -9,9 +9,9 @@ from numpy.typing import ArrayLike, NDArray
 
 from seaduct.acoustics.checks import Complexes, Floats, Singles
 
-_PIECE, _RUN = 256, 16  # frames in a piece of the direct sum, and pieces in a run
+_PIECE, _RUN = 128, 32  # frames in a piece of the direct sum, and pieces in a run
 _TABLE = 4_000_000  # the most values in a table of that sum
-_ROUNDING = 1e-8  # below what float32 can show
+_ROUNDING = 1e-7  # as little as float32 can show
 
 
 def _period(frequency: Floats, rate: int, most: int) -> int | None:
@@ -52,25 +52,28 @@ class FourierSum:
         return np.exp(-2j * np.pi * np.outer(np.asarray(frames), self._turns))
 
     @cached_property
-    def _tables(self) -> tuple[Singles, Singles]:
-        """The basis of a piece's sinusoids, and what takes a run of pieces from it to the sums."""
+    def _tables(self) -> tuple[Singles, Singles, Complexes]:
+        """The basis of a piece's sinusoids, what takes a run of pieces from it to the sums, and
+        the phase from one run to the next."""
         waves = self._phases(np.arange(self._piece))
         vectors, sizes, _ = np.linalg.svd(waves.view(float), full_matrices=False)
         basis = vectors[:, sizes > _ROUNDING * sizes[0]].T
         pieces = np.clip(_TABLE // (2 * len(basis) * self._turns.size), 1, _RUN)
         weights = self._phases(self._piece * np.arange(pieces))[:, None] * (basis @ waves)
         weights = weights.astype(np.complex64, order="C").reshape(-1, self._turns.size)
-        return np.ascontiguousarray(basis, np.float32), weights.view(np.float32)
+        onward = self._phases(self._piece * pieces)
+        return np.ascontiguousarray(basis, np.float32), weights.view(np.float32), onward
 
     def _direct(self, samples: Singles) -> NDArray[np.complex64]:
         """Over a short piece, a band's sinusoids span few dimensions, so project on those first."""
-        (basis, weights), channels = self._tables, samples.shape[1]
-        reach = self._piece * len(weights) // len(basis)
-        total = np.zeros((channels, self._turns.size), complex)
-        for first in range(0, len(samples), reach):
-            run = samples[first : first + reach]
-            if short := -len(run) % self._piece:
-                run = np.vstack([run, np.zeros((short, channels), np.float32)])
-            parts = (basis @ run.reshape(-1, self._piece, channels)).reshape(-1, channels)
-            total += (parts.T @ weights[: len(parts)]).view(np.complex64) * self._phases(first)
+        (basis, weights, onward), channels = self._tables, samples.shape[1]
+        whole = len(samples) - len(samples) % self._piece
+        parts = np.empty((whole // self._piece + 1, len(basis), channels), np.float32)
+        np.matmul(basis, samples[:whole].reshape(-1, self._piece, channels), parts[:-1])
+        parts[-1] = basis[:, : len(samples) - whole] @ samples[whole:]
+        rows, total = parts.reshape(-1, channels), np.zeros((channels, self._turns.size), complex)
+        for first in reversed(range(0, len(rows), len(weights))):  # Horner's rule over the runs
+            run = rows[first : first + len(weights)]
+            total *= onward
+            total += (run.T @ weights[: len(run)]).view(np.complex64)
         return total.T.astype(np.complex64)
