@@ -107,11 +107,13 @@ def _check_bottom(scenario: Scenario, bottom: BottomExtremes, farthest: float) -
         )
 
 
-def _in_water(key: str, depth: float, limit: float, bottom: BottomExtremes) -> None:
+def _in_water(
+    key: str, depth: float, limit: float, bottom: BottomExtremes, advice: str = ""
+) -> None:
     if depth > limit:
         raise InputError(
             f"{key} reaches {depth:g} m, which is in the seabed: {bottom.keys} can be as shallow "
-            f"as {limit:.6g} m there"
+            f"as {limit:.6g} m there" + advice
         )
 
 
@@ -138,7 +140,9 @@ def _check_source(scenario: Scenario, bottom: BottomExtremes) -> None:
     depth = scenario.source.depth.support[1]
     level = "ocean.bottom" in scenario.numbers and bottom.source == bottom.receiver
     if level or (scenario.array and not scenario.chart):
-        return _in_water("source.depth", depth, bottom.source, bottom)
+        drawn = not scenario.source.depth.fixed and bottom.source < bottom.deepest
+        advice = "; each key is drawn on its own, so end source.depth at that" * drawn
+        return _in_water("source.depth", depth, bottom.source, bottom, advice)
     if depth > bottom.deepest:
         raise InputError(
             f"source.depth reaches {depth:g} m, which is in the seabed: {bottom.keys} is at most "

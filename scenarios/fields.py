@@ -137,7 +137,7 @@ class Grid(Known):
 
     def __call__(self, value: Any) -> Any:
         if isinstance(value, dict):
-            value = _steps(value)
+            value = steps(value)
         items = value if isinstance(value, list | tuple | np.ndarray) else [value]
         values = tuple(map(plain, items))
         if not values:
@@ -150,7 +150,8 @@ class Grid(Known):
         return values
 
 
-def _steps(table: dict[str, Any]) -> list[float]:
+def steps(table: dict[str, Any]) -> list[float]:
+    """The values of `{start, stop, step}`, with the stop included."""
     names = ("start", "stop", "step")
     if unknown := [name for name in table if name not in names]:
         meant = [name for name in names if name not in table] or list(names)
@@ -160,10 +161,9 @@ def _steps(table: dict[str, Any]) -> list[float]:
     start, stop, step = (plain(table[name]) for name in names)
     if step == 0 or (stop - start) / step < 0:
         raise ValueError(f"never gets from {start:g} to {stop:g} in steps of {step:g}")
-    steps = (stop - start) / step
-    if steps >= MAX_LIST:
-        raise ValueError(f"has {steps:.3g} steps, and the limit is {MAX_LIST:,}")
-    values: list[float] = (start + step * np.arange(int(steps + 1e-9) + 1)).round(10).tolist()
+    if (count := (stop - start) / step) >= MAX_LIST:
+        raise ValueError(f"has {count:.3g} steps, and the limit is {MAX_LIST:,}")
+    values: list[float] = (start + step * np.arange(int(count + 1e-9) + 1)).round(10).tolist()
     return values
 
 

@@ -19,10 +19,13 @@ from seaduct.scenarios.messages import explained, require_known
 from seaduct.scenarios.overrides import Overrides, apply, parsed
 from seaduct.scenarios.profiles import Profiles, reading, rows
 from seaduct.scenarios.readers import read_bty, read_env
-from seaduct.scenarios.readers.notes import held
+from seaduct.scenarios.readers.notes import held, logger
+from seaduct.scenarios.readers.text import read_text
 from seaduct.scenarios.scenario import Scenario
 from seaduct.scenarios.schema import VERSION, Tables
 from seaduct.scenarios.toolbox import case_tables, ocean_table
+
+log = logger(__name__)
 
 ScenarioLike = Scenario | Mapping[str, Any] | str | os.PathLike[str]
 
@@ -50,8 +53,9 @@ def find(name: str | os.PathLike[str]) -> Path:
 def _read(path: Path) -> dict[str, Any]:
     if path.stat().st_size > MAX_BYTES:
         raise InputError(f"{path} is over the limit of {MAX_BYTES:,} bytes for a scenario")
+    text = read_text(path)
     try:
-        return tomllib.loads(path.read_text("utf-8-sig"))
+        return tomllib.loads(text)
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path} is not a TOML scenario: {error}") from None
 
@@ -87,6 +91,10 @@ def load(scenario: ScenarioLike, overrides: Overrides = None) -> Scenario:
             _change(document, key, _from_here(key, value), folder)
     if case and "range" not in document.get("source", {}):
         document.pop("source", None)
+        log.info(
+            f"{scenario} has no ranges, in itself or in a .flp file, so it has no [source]. To "
+            "simulate one, add such as --set 'source.range={uniform=[1000,9000]}'."
+        )
     return _resolved(document, folder, [item for item in changes if item[0].startswith(_EOFS)])
 
 

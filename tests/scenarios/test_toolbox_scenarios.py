@@ -1,7 +1,10 @@
+import tomllib
+
 import pytest
 
 from seaduct.acoustics import InputError
 from seaduct.scenarios import load
+from seaduct.scenarios.printing import scenario_text
 from seaduct.scenarios.readers import read_env
 
 CASE = """'Pekeris with a layer'
@@ -37,6 +40,14 @@ def test_a_case_is_a_scenario(case):
     assert (scenario.array.depths, scenario.signal.frequencies) == ((40, 80), (100,))
     assert scenario.source.depth.centre == 25
     assert load(case).source is None
+
+
+@pytest.mark.parametrize("more", [{}, {"source.range": 2000, "array.depths": [5, 6, 7, 8, 9]}])
+def test_a_printed_case_is_short_and_is_the_same_scenario(case, more):
+    text = scenario_text(case, more)
+    assert load(tomllib.loads(text)).attrs() == load(case, more).attrs()
+    assert "thermocline" not in text
+    assert ("step = 1.0" if more else "# depth = 25") in text
 
 
 @pytest.mark.parametrize("text", ['ocean = "case.env"', '[ocean]\nfile = "case.env"'])

@@ -121,8 +121,7 @@ def _cast(
     if tolerance is None and depth.size > FEW_POINTS:
         fine = (error for error in TOLERANCES[:-1] if thin(depth, speed, error).size <= MANY_POINTS)
         tolerance = next(fine, TOLERANCES[-1])
-    if tolerance:
-        kept = thin(depth, speed, tolerance)
+    if tolerance and (kept := thin(depth, speed, tolerance)).size < depth.size:
         notes.append(f"thinned {depth.size:,} points to {kept.size:,}, within {tolerance:g} m/s")
         depth, speed = depth[kept], speed[kept]
     return Cast(SoundSpeed(depth, speed), samples, tuple(notes), latitude, logged)
