@@ -4,9 +4,10 @@ import math
 from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import NDArray
 
 from seaduct.acoustics import InputError
-from seaduct.acoustics.checks import Floats, number
+from seaduct.acoustics.checks import Complexes, Floats, number
 from seaduct.generate import ArraySamples, open_samples
 from seaduct.generate.folder import Location
 from seaduct.localize.matched.match import moorings_of, unusable
@@ -24,6 +25,8 @@ if TYPE_CHECKING:
 
 _RANGES, _DEPTHS = (300, 2000), (24, 300)  # the fewest and the most
 _PEAKS = 5
+_ROWS = 2  # depths at once
+_WORK = 2e10  # complex products, past which the surface is drawn on a coarser grid
 
 
 def ambiguity(
@@ -65,9 +68,12 @@ def ambiguity(
     result, grid = likeliest(found)[0], matcher.search(mooring or 0).first
     values, _, _, status = summarise(result)
     finer = 2 * result.site.frequency[-1] / result.site.frequency[grid.band[-1]]
+    each = result.fits[0].modes.roots.found.sum() * result.heard.live.size
+    cells = min(finer * grid.range.size, _RANGES[1]) * min(finer * grid.depth.size, _DEPTHS[1])
+    coarser = min(math.sqrt(_WORK / (each * cells)), 1.0)
     best, ends = result.fits[0].values, result.site.unknowns.value(DEPTH, np.array([-3.5, 3.5]))
-    ranges = _axis(grid.range, finer * grid.range.size, _RANGES, best[RANGE])
-    depths = _axis(ends, finer * grid.depth.size, _DEPTHS, best[DEPTH])
+    ranges = _axis(grid.range, finer * grid.range.size, _RANGES, coarser, best[RANGE])
+    depths = _axis(ends, finer * grid.depth.size, _DEPTHS, coarser, best[DEPTH])
     places = result.site.leaders(np.array([fit.values for fit in result.fits]))[1:_PEAKS]
     return xarray.DataArray(
         _surface(result, matcher.processor, ranges, depths),
@@ -87,9 +93,16 @@ def ambiguity(
     )
 
 
-def _axis(span: Floats, count: float, limits: tuple[int, int], peak: float) -> Floats:
-    points = min(max(math.ceil(count), limits[0]), limits[1])
+def _axis(span: Floats, count: float, limits: tuple[int, int], share: float, peak: float) -> Floats:
+    points = max(math.ceil(share * min(count, limits[1])), limits[0])
     return np.union1d(np.linspace(span[0], span[-1], points), [peak])
+
+
+def _narrowed(values: Complexes) -> NDArray[np.complex64]:
+    """Scaled, in single precision, and without the tiny parts that make products of those slow."""
+    parts = np.ascontiguousarray(values).view(float)
+    parts = parts / (np.abs(parts).max() + 1e-300)
+    return np.where(np.abs(parts) > 1e-8, parts, 0).astype(np.float32).view(np.complex64)
 
 
 def _surface(result: Result, processor: Processor, ranges: Floats, depths: Floats) -> Floats:
@@ -101,9 +114,11 @@ def _surface(result: Result, processor: Processor, ranges: Floats, depths: Float
     total, sounding = np.zeros((depths.size, ranges.size)), np.flatnonzero(heard.power.any(axis=1))
     for f in sounding[roots.found[sounding] > 0]:
         k, modes = roots.wavenumber[f, : roots.found[f]], shape[f, :, : roots.found[f]]
-        waves = np.exp(-1j * np.outer(ranges, k - 1j * k.imag.max())) / np.sqrt(k)
-        at_array = modes[depths.size :].T * np.exp(-1j * np.outer(k, offset))
-        for z in range(depths.size):
-            replicas = waves @ (modes[z, :, None] * at_array)
-            total[z] += processor.output(heard, replicas[None], slice(f, f + 1))[0]
+        waves = np.exp(-1j * np.outer(k - 1j * k.imag.max(), ranges)) / np.sqrt(k[:, None])
+        waves = _narrowed(waves)
+        at_array = modes[depths.size :] * np.exp(-1j * np.outer(offset, k))
+        for z in range(0, depths.size, _ROWS):
+            sent = modes[: depths.size][z : z + _ROWS, None] * at_array
+            replicas = _narrowed(sent) @ waves
+            total[z : z + _ROWS] += processor.output(heard, replicas, f)
     return total / sounding.size

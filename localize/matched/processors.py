@@ -76,21 +76,24 @@ class Processor:
         rank = max(int((weights.mean(axis=0) > _WEAK).sum()), 1)
         return Heard(live, axes[:, :rank] * np.sqrt(weights[:, :rank, None]), power, axes)
 
-    def output(self, heard: Heard, replicas: Complexes, bins: slice = slice(None)) -> Floats:
-        """The output, from 0 to 1, for replicas (frequency, any, element) of any length.
+    def output(self, heard: Heard, replicas: NDArray[Any], bins: int | slice) -> Floats:
+        """The output, from 0 to 1, for replicas (row, element, column) of any length.
 
-        MVDR's is a share of tr C + ε.
+        A row is each of the frequencies `bins`, or all are at that one. MVDR's is a share of
+        tr C + ε.
         """
-        replicas = replicas * heard.live
-        overlap = np.abs(replicas @ heard.axes[bins].conj().swapaxes(1, 2)) ** 2
-        q = (overlap * self._weights(heard.power[bins], heard.live)[:, None]).sum(axis=2)
-        q /= np.maximum((np.abs(replicas) ** 2).sum(axis=2), 1e-300)
+        overlap = np.abs(heard.axes[bins].conj().astype(replicas.dtype) @ replicas) ** 2
+        q = (overlap * self._weights(heard.power[bins], heard.live)[..., None]).sum(axis=1)
+        squares = replicas.real**2 + replicas.imag**2
+        length = (heard.live.astype(squares.dtype) @ squares).astype(float)
+        q /= np.maximum(length, 1e-300)
         loading = self.loading / max(heard.live.sum(), 1)
         return np.asarray(q if self.method == "bartlett" else loading / (1 + loading) / (1 - q))
 
     def power(self, heard: Heard, replica: Complexes) -> float:
         """The mean output for one replica (frequency, element), over the bins that have sound."""
-        return float(self.output(heard, replica[:, None])[heard.power.any(axis=1)].mean())
+        output = self.output(heard, replica[..., None], slice(None))
+        return float(output[heard.power.any(axis=1)].mean())
 
 
 def tones(pressure: NDArray[Any], live: Mask) -> Mask:

@@ -42,7 +42,7 @@ def modelled(
         rows = array == number
         offset = places[rows] - table.origin
         distance = np.abs(offset).clip(1e-3)
-        ratio, tilt = table.with_slope(places[rows])
+        ratio, tilt = table.ratio(places[rows])
         value[rows] = distance * ratio ** power[rows]
         slope[rows] = value[rows] * (offset / distance**2 + power[rows] * tilt / ratio)
     return value, slope

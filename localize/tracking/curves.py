@@ -9,8 +9,8 @@ from seaduct.acoustics.checks import Floats, Indices
 from seaduct.localize.tracking.banded import Rows
 
 # The four splines that are not zero in an interval, as polynomials in the way across it.
-_PIECES = np.array([[1, 4, 1, 0], [-3, 0, 3, 0], [3, -6, 3, 0], [-1, 3, -3, 1]]) / 6
-_DERIVATIVES = [np.polynomial.polynomial.polyder(_PIECES, order) for order in range(3)]
+PIECES = np.array([[1, 4, 1, 0], [-3, 0, 3, 0], [3, -6, 3, 0], [-1, 3, -3, 1]]) / 6
+_DERIVATIVES = [np.polynomial.polynomial.polyder(PIECES, order) for order in range(3)]
 _GAUSS = 0.5 + np.array([-0.5, 0.5]) / math.sqrt(3)
 
 

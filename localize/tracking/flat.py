@@ -5,13 +5,15 @@ import math
 import numpy as np
 
 from seaduct.acoustics.checks import Complexes, Floats, Mask
+from seaduct.acoustics.jit import kernel
+from seaduct.localize.tracking.curves import PIECES
 from seaduct.scenarios import Scenario
 from seaduct.scenarios.floor import SHORE
 from seaduct.scenarios.plane import Plane
 from seaduct.scenarios.readers.charts.chart import wrap
 
 _RADII, _BEARINGS = 384, 1024  # at most
-_STEP = 5.0  # m, for derivatives
+_WRAP = 8  # directions that are repeated at each end of the table
 
 
 class FlatRanges:
@@ -33,7 +35,7 @@ class FlatRanges:
             paths = [scenario.floor.path(scenario.values(), max(r, 1.0)) for r in radii]
             flat = np.array([[path.flat_range if path else np.nan for path in paths]])
             ratio, self._blocked = _continued(flat / radii.clip(1)), np.isnan(flat)
-        self._table = spline_filter(np.pad(ratio, ((8, 8), (0, 0)), "wrap"), mode="nearest")
+        self._table = spline_filter(np.pad(ratio, ((_WRAP, _WRAP), (0, 0)), "wrap"), mode="nearest")
 
     def _on_chart(self, scenario: Scenario, plane: Plane, radii: Floats) -> tuple[Floats, Mask]:
         """Flat range over range (direction, distance), and whether land is in the way."""
@@ -59,23 +61,43 @@ class FlatRanges:
         turn = np.angle(offset) / (2 * np.pi) % 1
         return turn * rows, np.minimum(np.abs(offset) / self._step, columns - 1)
 
-    def ratio(self, places: Complexes) -> Floats:
-        """Flat range over true range."""
-        from scipy.ndimage import map_coordinates
-
-        row, column = self._cells(places)
-        cells = np.array([row + 8, column])
-        return np.asarray(map_coordinates(self._table, cells, mode="nearest", prefilter=False))
-
-    def with_slope(self, places: Complexes) -> tuple[Floats, Complexes]:
+    def ratio(self, places: Complexes) -> tuple[Floats, Complexes]:
         """Flat range over true range, and its gradient (per metre) as east + i × north."""
-        here, east, north = self.ratio(places + _STEP * np.array([[0], [1], [1j]]))
-        return here, (east - here + 1j * (north - here)) / _STEP
+        row, column = self._cells(places)
+        value, around, outward = _spline(self._table, row + _WRAP, column)
+        offset = places - self.origin
+        distance = np.abs(offset).clip(1e-3)
+        around *= len(self._blocked) / (2 * np.pi * np.maximum(distance, self._step))
+        outward *= (column < self._table.shape[1] - 1) / self._step
+        return value, (outward + 1j * around) * offset / distance
 
     def blocked(self, places: Complexes) -> Mask:
         """Which places are on land or behind it."""
         row, column = (cell.round().astype(int) for cell in self._cells(places))
         return np.asarray(self._blocked[row % len(self._blocked), column])
+
+
+@kernel
+def _spline(table: Floats, rows: Floats, columns: Floats) -> Floats:
+    """A bicubic B-spline of these coefficients, and its derivatives by row and by column."""
+    out, weights = np.zeros((3, rows.size)), np.empty((2, 2, 4))
+    for at in range(rows.size):
+        if not math.isfinite(rows[at] + columns[at]):
+            out[:, at] = math.nan
+            continue
+        row, column = int(rows[at]), int(columns[at])
+        for axis, t in enumerate((rows[at] - row, columns[at] - column)):
+            for i in range(4):
+                a, b, c, d = PIECES[0, i], PIECES[1, i], PIECES[2, i], PIECES[3, i]
+                weights[axis, 0, i] = a + t * (b + t * (c + t * d))
+                weights[axis, 1, i] = b + t * (2 * c + t * 3 * d)
+        for i in range(4):
+            for j in range(4):
+                value = table[row + i - 1, min(max(column + j - 1, 0), table.shape[1] - 1)]
+                out[0, at] += value * weights[0, 0, i] * weights[1, 0, j]
+                out[1, at] += value * weights[0, 1, i] * weights[1, 0, j]
+                out[2, at] += value * weights[0, 0, i] * weights[1, 1, j]
+    return out
 
 
 def _continued(values: Floats) -> Floats:

@@ -22,7 +22,9 @@ TEMPER = 2.0  # log odds are divided by this, since no source moves just as the 
 _NEAR_LINE = 0.45  # the clearance under which a source may cross
 _BLIND = 0.3  # the clearance that errors alone can give a source on the line
 _DIP = 0.06
-_SURE = 3.0  # log odds
+_SURE, _GENTLER = 3.0, 6.0  # log odds
+_HOLDING_STEPS = 8  # a path that needs more to do without its turn does turn
+_NO_TURNS = np.empty((0, 2))
 _SAME = np.eye(2, dtype=bool)
 _TURNS = 0.3  # the chance of a turn between two legs, before any is seen
 
@@ -65,9 +67,16 @@ class Guide:
                 spans[-1] = [at - 1, at]
         return self.seconds[np.array(spans, np.intp).reshape(-1, 2)]
 
-    def solve(self, smoother: Solver, sides: Indices) -> Solver:
-        """Find the best path near these sides, of which there is one for each time."""
-        smoother.start(self.seconds, self.places[sides, np.arange(len(sides))], self.sd)
+    def solve(self, smoother: Solver, sides: Indices, turns: Floats = _NO_TURNS) -> Solver:
+        """Find the best path near these sides, of which there is one for each time.
+
+        It may turn sharply in the passages `turns`.
+        """
+        start = self.seconds, self.places[sides, np.arange(len(sides))], self.sd
+        smoother.start(*start)
+        if turns.size:
+            smoother.allow_turns(turns)
+            smoother.start(*start)
         for slack in smoother.slacks:
             smoother.solve(slack)
         return smoother
@@ -151,7 +160,7 @@ class Links(NamedTuple):
 
 
 def weigh(guide: Guide, make: Callable[[float, float], Smoother], turns: bool = False) -> Links:
-    """Fit each pair of legs. With `turns`, fit it again with a sharp turn between the two."""
+    """Fit each pair of legs. With `turns`, fit it with a sharp turn between them, and without."""
     legs = guide.legs()
     middles = []
     for members in np.split(np.arange(len(legs)), np.flatnonzero(np.diff(legs)) + 1):
@@ -159,18 +168,19 @@ def weigh(guide: Guide, make: Callable[[float, float], Smoother], turns: bool = 
         middles.append(clear[len(clear) // 2])
     edges = np.r_[-np.inf, guide.seconds[middles[1:-1]], np.inf]
 
-    passages = guide.passages() if turns else np.empty((0, 2))
+    passages = guide.passages() if turns else _NO_TURNS
     links = np.full((2, len(edges) - 1, 2, 2), -np.inf)  # holding its course, and turning
     for link, (holding, turning) in enumerate(links.swapaxes(0, 1)):
         ends = np.array([middles[link], middles[min(link + 1, len(middles) - 1)]])
         for pair in product((0, 1), repeat=2) if len(middles) > 1 else [(0, 0), (1, 1)]:
             smoother = make(edges[link], edges[link + 1])
             guide.fence(smoother, ends, np.array(pair))
-            sides = np.where(legs <= link, *pair)
-            holding[pair] = guide.solve(smoother, sides).evidence()
+            guide.solve(smoother, np.where(legs <= link, *pair), passages[link : link + 1])
             if passages.size:
-                smoother.allow_turns(passages[[link]])
-                turning[pair] = guide.solve(smoother, sides).evidence()
+                turning[pair] = smoother.evidence()
+                smoother.forbid_turns()
+                smoother.solve(steps=_HOLDING_STEPS)
+            holding[pair] = smoother.evidence()
     links /= TEMPER
     return Links(guide, *_mixed(links)) if passages.size else Links(guide, links[0], np.empty(0))
 
@@ -181,7 +191,10 @@ def _mixed(links: Floats) -> tuple[Floats, Floats]:
     How often it turns is learnt from all the links, so one that never does is believed more. One
     that turns at all may as well turn back, though a crossing would need less of a turn.
     """
-    gentler = links[1][:, ~_SAME].min(axis=1) - links[1][:, _SAME].max(axis=1)
+    stays, crosses = links[1][:, _SAME], links[1][:, ~_SAME]
+    # The means show that gain apart from each leg's own side, unless land or a third array rules.
+    gentler = np.minimum((crosses - stays).mean(axis=1), _GENTLER)
+    gentler = np.maximum(gentler, crosses.min(axis=1) - stays.max(axis=1))
     links[1][:, _SAME] += gentler.clip(0)[:, None]
     holding, turning = np.logaddexp.reduce(links.reshape(2, -1, 4), axis=2)
     chance = _TURNS

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from seaduct.acoustics.checks import Complexes, Floats, Indices
+from seaduct.acoustics.checks import Complexes, Floats
 from seaduct.localize.tracking.circles import modelled
 from seaduct.localize.tracking.ellipses import covariances, shifted
 from seaduct.localize.tracking.flat import FlatRanges
@@ -162,19 +162,15 @@ def follow(
         rows = (seconds >= start) & (seconds <= end)
         return Ship(arrays, ranges.take(rows), seconds[rows], spacing, scales)
 
-    def fitted(sides: Indices, turns: Floats) -> Ship:
-        ship = guide.solve(make(), sides)
-        ship.allow_turns(turns)
-        return guide.solve(ship, sides) if turns.size else ship
-
     passages = guide.passages()
-    ship = fitted(choose(guide, make, lean)[0], passages)
+    ship = guide.solve(make(), choose(guide, make, lean)[0], passages)
     for _ in range(4):
         ship.tune()
     scales = ship.scales
     links = weigh(guide, make, turns=True)
     sides, probability = links.likeliest(lean)
-    ships = [fitted(chosen, passages[links.turned > _TURNED]) for chosen in (sides, 1 - sides)]
+    turns = passages[links.turned > _TURNED]
+    ships = [guide.solve(make(), chosen, turns) for chosen in (sides, 1 - sides)]
     for ship in ships:
         for locally in False, True, True, True, True:
             ship.tune(locally)

@@ -150,6 +150,11 @@ class Smoother(ABC):
             inside[:] = speed**2 / (self._diffusion * max(inside.size, 1) * step / 2)
         self._weigh()
 
+    def forbid_turns(self) -> None:
+        """Undo `allow_turns`."""
+        self._turning = np.zeros_like(self._turning)
+        self._weigh()
+
     def loosen(self) -> None:
         """Forget that the source has proved steadier than was assumed."""
         self._agility = self._agility.clip(1)
@@ -222,12 +227,12 @@ class Smoother(ABC):
             )
             self.state += self._system([pull, *self._priors(self.state)]).step
 
-    def solve(self, slack: float = 1.0) -> None:
+    def solve(self, slack: float = 1.0, steps: int = _ITERATIONS) -> None:
         """Go to the nearest best path, with the data's variances multiplied by `slack`."""
         self.prepare()
         data, cost = self._data(self.state, slack)
         stride = 1.0
-        for _ in range(_ITERATIONS):
+        for _ in range(steps):
             rest = self._rest(self.state) + self.limits(self.state)
             system, before = self._system([data, *rest]), cost + self._cost(rest, self.state)
             if system.gain < _SETTLED * slack:

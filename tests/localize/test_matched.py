@@ -118,7 +118,7 @@ def test_the_processors_are_their_textbook_formulas():
     for method, power in expected.items():
         processor = Processor(method, 0.3)
         heard = processor.hear(pressure, np.ones(6, bool))
-        np.testing.assert_allclose(processor.output(heard, w)[0], power)
+        np.testing.assert_allclose(processor.output(heard, w.swapaxes(1, 2), 0)[0], power)
 
 
 def test_it_finds_the_source_the_tilt_and_the_ocean(matcher, drawn):

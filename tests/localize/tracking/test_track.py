@@ -86,11 +86,14 @@ def flat_ranges(scenario, places, name):
 def test_the_table_of_flat_ranges_agrees_with_the_integral(rough):
     table = FlatRanges(rough, "east", PLANE, 9000)
     places = MOORINGS["east"] + np.linspace(300, 8500, 40) * np.exp(0.7j * np.arange(40))
-    found = table.ratio(places) * np.abs(places - table.origin)
+    found = table.ratio(places)[0] * np.abs(places - table.origin)
     steps = np.outer(places - table.origin, (np.arange(500) + 0.5) / 500)
     depth = rough.chart.at(*PLANE.degrees(table.origin + steps))
     squares = (rough.chart.at(*rough.moorings["east"]) / depth) ** 2
     assert found == pytest.approx(squares.mean(axis=1) * np.abs(places - table.origin), rel=2e-4)
+    (ratio, slope), step = table.ratio(places), 0.01 * np.exp(0.4j)
+    change = table.ratio(places + step)[0] - ratio
+    assert change == pytest.approx((slope * step.conjugate()).real, rel=1e-2, abs=1e-11)
 
 
 def test_the_chart_removes_the_bias_of_two_circles(rough):
