@@ -129,6 +129,25 @@ def _manifest(folder: Path) -> dict[str, Any]:
     return content
 
 
+def _named(folder: Path, pattern: str) -> list[Path]:
+    paths = (path for path in folder.iterdir() if not path.name.startswith("."))
+    return sorted(p for p in paths if re.fullmatch(pattern, p.name, re.IGNORECASE) and p.is_file())
+
+
+def _one(folder: Path, name: str, pattern: str) -> Path | None:
+    """The file of that `name`, or else the only one that matches `pattern`."""
+    found = _named(folder, re.escape(name)) or _named(folder, pattern)
+    if len(found) > 1:
+        names = ", ".join(path.name for path in found[:4])
+        raise InputError(f"{folder} has several files that may be its {name}: {names}")
+    return found[0] if found else None
+
+
+def depth_log(folder: Path) -> Path | None:
+    """A folder's log of the hydrophones' depths: a table with "depth" in its name."""
+    return _one(folder, DEPTHS, r".*depth.*\.(csv|txt|tsv)")
+
+
 def open_log(folder: FilePath) -> Log:
     """Find the files of a log, or of any folder that holds audio with a track and a depth log.
 
@@ -137,31 +156,17 @@ def open_log(folder: FilePath) -> Log:
     folder = Path(folder)
     if not folder.is_dir():
         raise InputError(f"there is no folder {folder}")
-    files = sorted(p for p in folder.iterdir() if p.is_file() and not p.name.startswith("."))
-
-    def named(pattern: str) -> list[Path]:
-        found = [path for path in files if re.fullmatch(pattern, path.name, re.IGNORECASE)]
-        for path in found:
-            if not path.resolve().is_relative_to(folder.resolve()):
-                raise InputError(f"{path} is a link that leads out of {folder}; copy the file in")
-        return found
-
-    def one(name: str, pattern: str) -> Path | None:
-        found = named(re.escape(name)) or named(pattern)
-        if len(found) > 1:
-            names = ", ".join(path.name for path in found[:4])
-            raise InputError(f"{folder} has several files that may be its {name}: {names}")
-        return found[0] if found else None
-
+    sounds, manifest = _named(folder, r".*\.(wav|flac|rf64)"), _named(folder, re.escape(MANIFEST))
+    tables = (
+        _one(folder, GPS, r"(?!ais|depth).*\.(nmea|gpx)|(.*[-_ ])?(gps|track).*\.(csv|txt|log)"),
+        depth_log(folder),
+        _one(folder, AIS, r"ais.*\.(nmea|csv|txt|log)|.*\.aivdm"),
+    )
+    for path in filter(None, [*sounds, *manifest, *tables]):
+        if not path.resolve().is_relative_to(folder.resolve()):
+            raise InputError(f"{path} is a link that leads out of {folder}; copy the file in")
     audio: dict[str, list[Path]] = {}
-    for path in named(r".*\.(wav|flac|rf64)"):
+    for path in sounds:
         stamped = _STAMPED.fullmatch(path.stem)
         audio.setdefault(stamped[1] if stamped else "", []).append(path)
-    return Log(
-        folder,
-        _manifest(folder) if named(re.escape(MANIFEST)) else {},
-        audio,
-        one(GPS, r"(?!ais|depth).*\.(nmea|gpx)|(.*[-_ ])?(gps|track).*\.(csv|txt|log)"),
-        one(DEPTHS, r".*depth.*\.(csv|txt|tsv)"),
-        one(AIS, r"ais.*\.(nmea|csv|txt|log)|.*\.aivdm"),
-    )
+    return Log(folder, _manifest(folder) if manifest else {}, audio, *tables)

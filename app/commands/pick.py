@@ -39,8 +39,8 @@ def register(app: App) -> None:
         out
             The CSV file to write: a row for each pulse, with its errors, source and status.
         depths
-            A log with time, depth_1 and depth_2. By default the folder's depths.csv, or else the
-            scenario's depths.
+            A log with time, depth_1 and depth_2. By default the folder's table with "depth" in its
+            name, or else the scenario's depths.
         kind
             What to listen for: the scenario's signal.pulse, broadband clicks, or both.
         threshold

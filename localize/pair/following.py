@@ -11,13 +11,12 @@ from seaduct.generate.results import Z_95
 from seaduct.localize.pair.dive import DOWN, EAST, HEADING, NORTH, SWING, TOW, Dive, Heard
 from seaduct.localize.pair.fixes import interval
 from seaduct.localize.pair.likelihood import DEPTH_1
-from seaduct.localize.pair.model import Model
+from seaduct.localize.pair.model import WHALE_SPEED, Model
 from seaduct.localize.tracking.ellipses import covariances, ellipses
 from seaduct.localize.tracking.mirrors import Guide, choose, running_median, thinned
 from seaduct.localize.tracking.smoother import Scales
 from seaduct.scenarios.plane import azimuth_of
 
-WHALE_SPEED = 1.5  # m/s
 FEWEST = 4  # pings that make a path
 _STILL = 0.01  # m/s
 _SPACING, _COARSE = 10.0, 20.0  # s between knots: in the path, and in the search for its sides

@@ -13,9 +13,9 @@ from seaduct.generate.results import OK
 from seaduct.localize.columns import Columns, ColumnsLike
 from seaduct.localize.pair.dive import Heard
 from seaduct.localize.pair.fixes import as_columns
-from seaduct.localize.pair.following import FEWEST, WHALE_SPEED, first_scales, follow
+from seaduct.localize.pair.following import FEWEST, first_scales, follow
 from seaduct.localize.pair.locate import find_method
-from seaduct.localize.pair.model import Model
+from seaduct.localize.pair.model import WHALE_SPEED, Model
 from seaduct.localize.pair.picks import read
 from seaduct.localize.pair.towed import Placed, array_of, tows
 from seaduct.localize.tracking.mirrors import DECIDED

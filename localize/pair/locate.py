@@ -20,6 +20,7 @@ from seaduct.localize.pair.model import Model
 from seaduct.localize.pair.picks import (
     Picks,
     Station,
+    in_motion,
     read,
     stations,
     with_estimated_errors,
@@ -90,7 +91,9 @@ def locate(
     boat = track if track is None or isinstance(track, Track) else read_track(track, date)
     columns.require(*filter(None, [by]))
     pings = read(model, columns)
+    model.doubt_depths(pings.pings)
     names, groups = stations(pings, columns.labels(by)) if by else (None, None)
+    groups = groups and in_motion(groups, columns, boat)
     if estimate_errors:
         whole = columns.labels("station") if "station" in columns else np.zeros(len(pings.time))
         pings = with_estimated_errors(pings, groups or stations(pings, whole)[1])

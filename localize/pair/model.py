@@ -10,7 +10,7 @@ from seaduct.acoustics.checks import Floats
 from seaduct.acoustics.ocean import MAX_DEPTH
 from seaduct.acoustics.rays.column import ray_profile, water_column
 from seaduct.localize.pair.draws import RANGE, Prior
-from seaduct.localize.pair.likelihood import CORRELATION_1, PING_COLUMNS, Sea
+from seaduct.localize.pair.likelihood import CORRELATION_1, DEPTH_1, DEPTH_2, PING_COLUMNS, Sea
 from seaduct.scenarios import Distribution, Scenario
 from seaduct.scenarios.distributions import Normal
 from seaduct.scenarios.extremes import bottom_extremes
@@ -18,6 +18,7 @@ from seaduct.scenarios.pair import folded, roughness
 from seaduct.scenarios.readers.thinning import thin
 
 LEAST_ERROR = 1e-6  # s: a stated error of zero counts as this
+WHALE_SPEED = 1.5  # m/s
 _PROBABILITIES = (np.arange(200) + 0.5) / 200
 _CELLS = 4096
 _EXACT = 0.004  # metres or degrees each way that stand for a fixed number
@@ -89,6 +90,12 @@ class Model:
         pings = np.zeros((len(measured), PING_COLUMNS))
         pings[:, :5], pings[:, 5:CORRELATION_1] = measured, self.errors
         return pings
+
+    def doubt_depths(self, pings: Floats) -> None:
+        """Add the scenario's doubt of its own depths to the bias, if those stand in for a log."""
+        usual = np.round([depth.centre for depth in self.pair.depths], 2)
+        if (pings[:, [DEPTH_1, DEPTH_2]] == usual).all():
+            self.depth_bias = math.hypot(self.depth_bias, max(one.sd for one in self.pair.depths))
 
     @property
     def _length(self) -> Distribution:

@@ -1,6 +1,7 @@
 """Picked delays: read from a table or a dataset, screened, and sorted into stations."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -20,14 +21,17 @@ from seaduct.localize.pair.likelihood import (
     ERROR_DEPTH,
     TAU_21,
 )
-from seaduct.localize.pair.model import LEAST_ERROR, Model
+from seaduct.localize.pair.model import LEAST_ERROR, WHALE_SPEED, Model
 from seaduct.scenarios.pair import DELAYS
+from seaduct.scenarios.plane import Plane
+from seaduct.scenarios.readers import Track
 from seaduct.scenarios.readers.times import Times
 
 MEASURED = (*DELAYS, "depth_1", "depth_2")
 MAX_STATION = 100_000
 # A pick's own statuses that leave it in use.
 USED = ("", "ok", "corrected", "one surface echo", "no surface echo")
+_TOWING = 2.0  # m/s
 _MARGIN = 6.0  # standard deviations by which a pick may pass what is possible
 
 
@@ -46,13 +50,18 @@ class Picks:
 
 @dataclass(frozen=True)
 class Station:
-    """A group of `size` pings. `rows` are the usable ones, by `seconds` from the middle `time`."""
+    """A group of `size` pings. `rows` are the usable ones, by `seconds` from the middle `time`.
+
+    `drift` and `speed` (m/s) are the boat's and the source's, where they pass the scenario's.
+    """
 
     time: np.datetime64
     size: int
     rows: NDArray[np.intp]
     seconds: Floats
     status: str
+    drift: float = 0.0
+    speed: float = 0.0
 
 
 def read(model: Model, columns: Columns) -> Picks:
@@ -157,6 +166,22 @@ def _station(picks: Picks, members: NDArray[np.intp]) -> Station:
     seconds = (picks.time[rows] - middle) / np.timedelta64(1, "s")
     status = OK if rows.size else picks.status[timed[0]]
     return Station(middle, members.size, rows, seconds, status)
+
+
+def in_motion(groups: list[Station], columns: Columns, track: Track | None) -> list[Station]:
+    """The stations, each with what its picks and the boat's track say of its motion.
+
+    Clicks come from an animal that swims. Without a track they are heard from a boat under way.
+    """
+    clicks, found = columns.words("kind") == "click", []
+    for group in groups:
+        whale, drift = clicks[group.rows].any(), math.nan
+        if track is not None and group.rows.size and (span := np.ptp(group.seconds)):
+            north, east = track.at(group.time + (group.seconds[[0, -1]] * 1e9).astype("m8[ns]"))
+            drift = float(abs(Plane(north[0], east[0]).place(north[1], east[1])) / span)
+        drift = _TOWING * whale if math.isnan(drift) else drift
+        found.append(replace(group, drift=drift, speed=WHALE_SPEED * whale))
+    return found
 
 
 def with_estimated_errors(picks: Picks, groups: list[Station]) -> Picks:

@@ -31,8 +31,7 @@ def solve(
             return fit_pings(model, prior, picks.pings[rows])
         fits = Fits.empty(len(rows))
         for at, row in enumerate(rows.tolist()):
-            station = stations[row]
-            fits.put([at], fit_station(model, prior, station.seconds, picks.pings[station.rows]))
+            fits.put([at], fit_station(model, prior, stations[row], picks))
         return fits
 
     status = picks.status if stations is None else np.array([s.status for s in stations], object)

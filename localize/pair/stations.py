@@ -31,20 +31,24 @@ from seaduct.localize.pair.likelihood import (
     Sea,
 )
 from seaduct.localize.pair.model import Model
+from seaduct.localize.pair.picks import Picks, Station
 from seaduct.localize.pair.summary import LEVELS, Summary
+
+Speeds = tuple[float, float]  # RMS m/s of the source from the array: outward and down
 
 _FEW = 5
 _OUTLIER = 16.0  # χ² of a ping in a station: one good ping in 3,000 has more
 _MAX_SCALE = 10.0  # how many times the stated errors a station's scatter may be
 
 
-def fit_station(model: Model, prior: Prior, seconds: Floats, pings: Floats) -> Fits:
-    """One fit of all these pings, at time zero.
+def fit_station(model: Model, prior: Prior, station: Station, picks: Picks) -> Fits:
+    """One fit of all its pings, at its middle time.
 
     Bad picks go in two stages: spikes in τ₂₁ or a depth against their neighbours, then echoes
     against a fit that they can't pull. If the rest scatter by more than their errors, those are
     scaled up to match.
     """
+    seconds, pings = station.seconds, picks.pings[station.rows]
     if len(pings) == 1 and not seconds[0]:
         return fit_pings(model, prior, pings)
     good = np.ones(len(pings), bool)
@@ -60,7 +64,10 @@ def fit_station(model: Model, prior: Prior, seconds: Floats, pings: Floats) -> F
     heard = np.isfinite(pings[:, ECHOES]).any(axis=1)
     if not heard.any():
         return fit_pings(model, prior, middle[None])._replace(used=np.array([len(pings)]))
-    return _joint(model, prior, seconds[heard], pings[heard], middle)
+    # The boat drifts in any level direction, and the source moves in any direction at all.
+    vertical = max(model.speed, station.speed) / math.sqrt(3)
+    radial = math.hypot(max(model.drift, station.drift) / math.sqrt(2), vertical)
+    return _joint(model, prior, (radial, vertical), seconds[heard], pings[heard], middle)
 
 
 def _failed(status: str) -> Fits:
@@ -69,18 +76,17 @@ def _failed(status: str) -> Fits:
     return fits
 
 
-def _group(model: Model, seconds: Floats, pings: Floats, middle: Floats) -> Group:
-    """The boat drifts in any level direction, and the source moves in any direction at all."""
-    vertical = model.speed / math.sqrt(3)
-    radial = math.hypot(model.drift / math.sqrt(2), vertical)
+def _group(model: Model, speeds: Speeds, seconds: Floats, pings: Floats, middle: Floats) -> Group:
     modes = series.motion_modes(np.append(0.0, seconds))
-    moves = [speed * modes if speed else np.zeros((len(modes), 0)) for speed in (radial, vertical)]
-    sway = radial * float(np.ptp(seconds)) / 4
+    moves = [speed * modes if speed else np.zeros((len(modes), 0)) for speed in speeds]
+    sway = speeds[0] * float(np.ptp(seconds)) / 4
     everything = np.vstack([middle, pings])
     return Group(everything, model.depth_bias, moves[0], moves[1], sway, 0.0, _OUTLIER)
 
 
-def _joint(model: Model, prior: Prior, seconds: Floats, pings: Floats, middle: Floats) -> Fits:
+def _joint(
+    model: Model, prior: Prior, speeds: Speeds, seconds: Floats, pings: Floats, middle: Floats
+) -> Fits:
     """Fit until no more pings are dropped. A few of them first find a moving source's slant."""
     mean, sd = model.separation(middle[[DEPTH_2]] - middle[DEPTH_1])
     base = Baseline(*map(float, (middle[DEPTH_1], middle[DEPTH_2], mean[0], sd[0])))
@@ -94,14 +100,14 @@ def _joint(model: Model, prior: Prior, seconds: Floats, pings: Floats, middle: F
         return misfit, misfits[1:], fits, math.hypot(*out.quantiles[:BEARING, len(LEVELS) // 2])
 
     scale, slant, count = 1.0, 0.0, len(pings)
-    if model.speed or model.drift:
+    if any(speeds):
         few = np.unique(np.linspace(0, count - 1, _FEW).round().astype(int))
-        slant = fit(model.sea, prior, _group(model, seconds[few], pings[few], middle))[-1]
+        slant = fit(model.sea, prior, _group(model, speeds, seconds[few], pings[few], middle))[-1]
     for last in False, False, False, False, True:
         scaled = pings.copy()
         scaled[:, [ERROR_1R1, ERROR_2R2, ERROR_DEPTH, ECHO_SCATTER]] *= scale
         sea = model.sea._replace(roughness=model.sea.roughness * scale)
-        group = _group(model, seconds, scaled, middle)._replace(slant=slant)
+        group = _group(model, speeds, seconds, scaled, middle)._replace(slant=slant)
         group = group._replace(outlier=math.inf) if last else group
         misfit, misfits, fits, slant = fit(sea, prior, group)
         if misfit == math.inf:

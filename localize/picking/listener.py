@@ -95,7 +95,8 @@ class Listener:
 
     @staticmethod
     def _settled(pulse: Pulse) -> bool:
-        return pulse.train.confirmed and pulse.status in (OK, rows.BOTTOM_ECHO)
+        known = pulse.train.confirmed and not pulse.hopeful
+        return known and pulse.status in (OK, rows.BOTTOM_ECHO)
 
     @staticmethod
     def _holds(pulse: Pulse) -> bool:
@@ -121,6 +122,16 @@ class Listener:
             )
             for pulse in self._near(time)
             if counts(pulse)
+        )
+
+    def explains(self, anchor: Anchor, duration: float) -> bool:
+        """Whether a known source's arrival lies in a sound of `duration` seconds from `anchor`."""
+        time, role = self._origin + anchor.time, 2 * anchor.channel
+        return any(
+            -duration / 2 < arrival - time < duration
+            for pulse in self._near(time)
+            if pulse.train.confirmed
+            for arrival in pulse.times[role : role + 2].tolist()
         )
 
     def _foreseen(self, anchor: Anchor) -> bool:

@@ -3,7 +3,7 @@
 import logging
 import os
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,12 +11,14 @@ import numpy as np
 
 from seaduct.acoustics import InputError
 from seaduct.generate.audio import Recording
+from seaduct.generate.fieldlog import DEPTHS, depth_log
 from seaduct.generate.progress import reporting
 from seaduct.generate.results import OK
 from seaduct.localize.picking.picker import Depths, Picker
 from seaduct.localize.picking.rows import Pick, pick_table
 from seaduct.localize.picking.settings import Kind, Settings
-from seaduct.scenarios import Overrides, ScenarioLike
+from seaduct.localize.picking.swapping import SAMPLE, check_order
+from seaduct.scenarios import Overrides, Scenario, ScenarioLike
 from seaduct.scenarios.readers import check_output, read_depths, write_table
 from seaduct.scenarios.readers.text import FilePath
 from seaduct.scenarios.readers.times import TimeLike
@@ -49,10 +51,10 @@ def pick(
     """The delays (s) of each ping or click in a recording, with their errors, ready for `locate`.
 
     `recordings` are sound files or folders of them; `start`, `pattern` and `zone` date them as in
-    `Recording`. `depths` is a depth log, by default the `depths.csv` in a folder that is given, and
-    without one the scenario's depths stand in. `kind`, `threshold`, `band` and `channels` are
-    those of `Settings`. `doubtful` adds the rows that the picker rejected. The table is also
-    written to `out`, if given.
+    `Recording`. `depths` is a depth log, by default the one in a folder that is given, and without
+    one the scenario's depths stand in. `kind`, `threshold`, `band` and `channels` are those of
+    `Settings`; without `channels`, audio in which they seem swapped is refused. `doubtful` adds the
+    rows that the picker rejected. The table is also written to `out`, if given.
     """
     import pandas as pd
 
@@ -65,32 +67,30 @@ def pick(
         raise InputError(
             f"a pair needs 2 channels, and {recording.paths[0]} has {recording.channels}{advice}"
         )
-    if depths is None and len(paths) == 1 and (beside := Path(paths[0], "depths.csv")).is_file():
-        depths = beside
+    if depths is None and len(paths) == 1 and Path(paths[0]).is_dir():
+        depths = _log_in(Path(paths[0]), recording)
     inputs = [*files, *recording.paths, depths]
     if out is not None:
         check_output(out, inputs)
-    picker = Picker(loaded, recording.rate, settings, _depths(depths, recording))
+    depths_at = _depths(depths, recording)
+    picker = Picker(loaded, recording.rate, settings, depths_at)
+    if depths is None:
+        _warn_of_depths(loaded)
 
     latest: dict[int, Pick] = {}
-
-    def keep(picks: list[Pick]) -> None:
+    unchecked = channels is None
+    for picks in _heard(picker, recording, progress):
         for one in picks:
             latest[one.id] = one
             if not (doubtful or one.accepted):
                 del latest[one.id]
+        news = unchecked and any(one.accepted for one in picks)
+        if news and sum(one.accepted for one in latest.values()) >= SAMPLE:
+            unchecked = False
+            check_order(latest.values(), loaded, recording, settings, depths_at)
+    if unchecked:
+        check_order(latest.values(), loaded, recording, settings, depths_at)
 
-    frames, silent = 0, set(settings.channels)
-    with reporting(int(recording.duration), 0, "seconds", progress) as advance:
-        for time, samples in recording.blocks(_BLOCK):
-            keep(picker.feed(time, samples))
-            silent = {channel for channel in silent if not np.ptp(samples[:, channel - 1])}
-            advance((frames + len(samples)) // recording.rate - frames // recording.rate)
-            frames += len(samples)
-    keep(picker.flush())
-
-    for channel in sorted(silent):
-        _log.warning("Channel %d is silent, and a pick needs both hydrophones.", channel)
     _report([one for one in latest.values() if one.accepted], recording)
     table = pick_table(latest.values(), doubtful)
     if out is not None:
@@ -98,9 +98,36 @@ def pick(
     return pd.DataFrame(table)
 
 
+def _heard(picker: Picker, recording: Recording, progress: bool) -> Iterator[list[Pick]]:
+    """The picks of each block of the recording."""
+    frames, silent = 0, set(picker.settings.channels)
+    with reporting(int(recording.duration), 0, "seconds", progress) as advance:
+        for time, samples in recording.blocks(_BLOCK):
+            yield picker.feed(time, samples)
+            silent = {channel for channel in silent if not np.ptp(samples[:, channel - 1])}
+            advance((frames + len(samples)) // recording.rate - frames // recording.rate)
+            frames += len(samples)
+    yield picker.flush()
+    for channel in sorted(silent):
+        _log.warning("Channel %d is silent, and a pick needs both hydrophones.", channel)
+
+
+def _log_in(folder: Path, recording: Recording) -> Path | None:
+    """A folder's depth log. One with another name than `depths.csv` may be of something else."""
+    if (folder / DEPTHS).is_file():
+        return folder / DEPTHS
+    try:
+        if path := depth_log(folder):
+            _depths(path, recording)
+            _log.info("The depths are from %s.", path)
+    except InputError as error:
+        _log.warning("%s. It is passed over.", error)
+        return None
+    return path
+
+
 def _depths(path: FilePath | None, recording: Recording) -> Depths | None:
     if path is None:
-        _log.info("There is no depth log, so the picks get the scenario's pair.depths.")
         return None
     if not recording.dated:
         raise InputError("a depth log needs the recording's time; give it with --start")
@@ -114,6 +141,15 @@ def _depths(path: FilePath | None, recording: Recording) -> Depths | None:
             "--start and the time zones"
         )
     return log.at
+
+
+def _warn_of_depths(scenario: Scenario) -> None:
+    assert scenario.pair
+    _log.warning(
+        "There is no depth log, so the picks get the scenario's pair.depths, %g and %g m. A range "
+        "is only as right as those: if they are a guess, write each as {normal = [mean, sd]}.",
+        *(depth.centre for depth in scenario.pair.depths),
+    )
 
 
 def _report(picks: list[Pick], recording: Recording) -> None:

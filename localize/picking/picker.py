@@ -64,15 +64,15 @@ class Picker:
             intervals["click"] = _CLICK_INTERVAL
         bandwidth = 1 / self._pulse.duration.centre if self._pulse else math.inf
         sources, ids = Sources(), count()
-        self._listeners = [
-            Listener(
+        self._listeners = {
+            kind: Listener(
                 Judge(kind, interval, bandwidth, self._pair.latest_echo, sources),
                 self._pair,
                 self._depths_at,
                 ids,
             )
             for kind, interval in intervals.items()
-        ]
+        }
         self._epoch: np.datetime64 | None = None
         self._clicks = 0.0
         self._flushed = False
@@ -119,7 +119,7 @@ class Picker:
         self._sounded = -math.inf
         self._margin = 0.025
         self._tones: list[Anchor] = []
-        for listener in self._listeners:
+        for listener in self._listeners.values():
             detector: Detector
             if listener.judge.pinger and self._pulse:
                 frequency, duration = self._pulse.frequency.centre, self._pulse.duration.centre
@@ -131,34 +131,36 @@ class Picker:
 
     def _extend(self, spectrum: Baseband) -> None:
         self._end += self._frames.hop / self.rate
-        for listener in self._listeners:
+        for listener in self._listeners.values():
             listener.detector.extend(spectrum)
 
     def _listen(self, until: float, ending: bool = False) -> None:
-        """Follow up the anchors before `until`. A ping's energy is no click."""
+        """Follow up the anchors before `until`.
+
+        A ping's energy is no click, and a known whale's click starts no search for a ping.
+        """
         if until <= self._until:
             return
         seconds, self._until = until - self._until, until
-        width = 0.0
-        for listener in self._listeners:
-            if listener.judge.pinger:
-                width = listener.detector.width
-                anchors = listener.detector.anchors(until + 3 * width)
-                self._tones = [t for t in self._tones if t.time > until - seconds - 4 * width]
-                self._tones += anchors
-            else:
-                anchors = [
-                    click
-                    for click in listener.detector.anchors(until)
-                    if not any(
-                        tone.channel == click.channel
-                        and -1.5 < (click.time - tone.time) / width < 3
-                        for tone in self._tones
-                    )
-                ]
-                self._clicks = self._clicks * math.exp(-seconds / _CROWD_MEMORY) + len(anchors)
-                self._listeners[0].judge.crowded = self._clicks > 4
-            listener.hear(anchors, seconds, until, ending)
+        pings, clicks = self._listeners.get("ping"), self._listeners.get("click")
+        width = pings.detector.width if pings else 0.0
+        tones = pings.detector.anchors(until + 3 * width) if pings else []
+        self._tones = [t for t in self._tones if t.time > until - seconds - 4 * width] + tones
+        if clicks:
+            anchors = [
+                click
+                for click in clicks.detector.anchors(until)
+                if not any(
+                    tone.channel == click.channel and -1.5 < (click.time - tone.time) / width < 3
+                    for tone in self._tones
+                )
+            ]
+            self._clicks = self._clicks * math.exp(-seconds / _CROWD_MEMORY) + len(anchors)
+            clicks.hear(anchors, seconds, until, ending)
+            tones = [tone for tone in tones if not clicks.explains(tone, 2 * width)]
+        if pings:
+            pings.judge.crowded = self._clicks > 4
+            pings.hear(tones, seconds, until, ending)
 
     def _time(self, seconds: float) -> np.datetime64:
         assert self._epoch is not None
@@ -172,7 +174,7 @@ class Picker:
 
     def _changes(self) -> list[Pick]:
         picks = []
-        for listener in self._listeners:
+        for listener in self._listeners.values():
             picks += [
                 self._row(pulse, listener.judge.kind) for pulse in listener.judge.changed.values()
             ]

@@ -23,7 +23,8 @@ class Pulse:
     """Four arrival times (s) and their errors: direct and echo at the front, then at the rear.
 
     `level` is ln(amplitude over the noise) of the direct arrivals, `energy` the sum of the four
-    powers over the noise, and `score` the log likelihood ratio without the help of a train.
+    powers over the noise, and `score` the log likelihood ratio without the help of a train. A
+    `lone` pulse is accepted without one, and a `hopeful` one while it waits for one.
     """
 
     id: int
@@ -38,6 +39,7 @@ class Pulse:
     depths: tuple[float, float]
     train: "Train"
     lone: bool = False
+    hopeful: bool = False
     echo: bool = False
     status: str = ""
     labels: tuple[int, int] = (0, 0)

@@ -63,6 +63,8 @@ class Judge:
             doubt = 0.25 if faint else 1
             train.doubts = 0 if flagged or train.repeats else train.doubts + doubt
             train.echo = train.doubts < (_PARDON if echo else 1)
+        if not (self.pinger or train.confirmed):
+            pulse.hopeful = self._promises(pulse, recent)
         if pulse.lone or (train.confirmed and not pulse.echo):
             alone = pulse.time - self._last > self._silence and not train.confirmed
             self._first, self._last = pulse if alone else None, pulse.time
@@ -73,8 +75,12 @@ class Judge:
         return train.confirmed and not train.echo and better
 
     def review(self, now: float, recent: list[Pulse], anchors: int, ending: bool) -> None:
-        """Withdraw a ping that was never repeated. Accept clear clicks that form no train, if
+        """Withdraw a pulse that was never repeated. Accept clear clicks that form no train, if
         there are several and they account for most of the `anchors` that came with `recent`."""
+        for pulse in recent:
+            if pulse.hopeful and (ending or now - pulse.time > _WAIT):
+                pulse.hopeful = False
+                self.label(pulse)
         if self._first and now - self._first.time > self._silence:
             self._first.lone = False
             self.label(self._first)
@@ -101,15 +107,15 @@ class Judge:
 
     def label(self, pulse: Pulse) -> None:
         """Set a pulse's status, station and source. An echo counts once its train agrees."""
-        train = pulse.train
+        train, alone = pulse.train, pulse.lone or pulse.hopeful
         front, rear = (
-            (pulse.lone or trusted) and not math.isnan(delay)
+            (alone or trusted) and not math.isnan(delay)
             for trusted, delay in zip(train.trusted, pulse.delays[::2], strict=True)
         )
         pulse.labels, pulse.heard = (0, 0), (True, True)
         if train.echo or (pulse.echo and not train.confirmed):
             pulse.status = rows.BOTTOM_ECHO
-        elif not (train.confirmed or pulse.lone) or (all(train.trusted) and not (front or rear)):
+        elif not (train.confirmed or alone) or (all(train.trusted) and not (front or rear)):
             pulse.status = rows.UNCONFIRMED
         else:
             pulse.status = (rows.NO_ECHO, rows.ONE_ECHO, OK)[front + rear]
@@ -119,6 +125,17 @@ class Judge:
             pulse.labels = self._sources.station(train.source, pulse, self.kind), train.source
         pulse.scatter = math.sqrt((train.drifts[0].jitter + train.drifts[2].jitter) / 2)
         self.changed[pulse.id] = pulse
+
+    def _promises(self, pulse: Pulse, recent: list[Pulse]) -> bool:
+        """Whether a click is so like a new whale's that it is shown before a train confirms it."""
+        if not (pulse.complete and pulse.tidy and pulse.score > _CLEAR):
+            return False
+        return not any(
+            0 < pulse.time - leader.time < self._latest
+            and leader.train is not pulse.train
+            and (leader.level > pulse.level + 0.35 or echoes.could_repeat(pulse, leader))
+            for leader in recent
+        )
 
     def _weigh_ping(self, pulse: Pulse, recent: list[Pulse]) -> None:
         """Mark a ping that repeats another, and one that is clear enough to stand alone."""

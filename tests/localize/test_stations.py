@@ -131,3 +131,17 @@ def test_reference_stations(shared):
     assert r.between(fixes["range_low"], fixes["range_high"]).mean() >= 0.91
     assert (fixes["range"] / r - 1).abs().median() <= 0.09
     assert (width(fixes) / r).median() <= 0.6
+
+
+def test_clicks_may_come_from_a_whale_and_a_boat_under_way(sea, exact, holds):
+    table = noisy(exact(sea(), 900 - 10 * STEP, 400 + 5 * STEP, 10)).assign(kind="click")
+    fix = locate(sea(SHARED), table, by="station").iloc[0]
+    assert (fix["pings_used"], fix["error_scale"]) == (21, 1)
+    assert holds(fix, 800, 450, 10)
+
+
+def test_depths_that_stand_in_for_a_log_keep_their_doubt(sea, exact, holds):
+    guessed = sea({"pair.depths": [{"normal": [60, 5]}, {"normal": [110, 5]}]})
+    table = exact(sea(), 1000, 500, 30, 65, 112)
+    assert holds(locate(guessed, table.assign(depth_1=60, depth_2=110)).iloc[0], 1000, 500)
+    assert width(locate(guessed, table).iloc[0]) == width(locate(sea(), table).iloc[0])

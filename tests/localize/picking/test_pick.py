@@ -9,7 +9,7 @@ from seaduct.app.figures.picks import plot_picks
 from seaduct.generate import record
 from seaduct.localize import pick
 
-from .sea import DELAYS, START, Sea, ping, score
+from .sea import DELAYS, START, Sea, click, ping, score
 
 SEA = Sea(4).source(ping(), 2, interval=1)
 LOG = "time,depth_1,depth_2\n2015-06-06T10:00:00Z,59,110\n2015-06-06T10:00:04Z,61,110\n"
@@ -59,6 +59,30 @@ def test_channels_may_be_chosen(tmp_path):
     with pytest.raises(InputError, match=r"has 3; name the front and the rear"):
         pick("palaiochora", path)
     assert score(pick("palaiochora", path, start=START, channels=(3, 1)), SEA.truth)["found"] == 1
+
+
+@pytest.mark.parametrize("depth", [200, 800], ids=["both echoes found", "one echo too late"])
+def test_swapped_channels_are_refused_unless_they_are_named(tmp_path, depth):
+    sea = Sea(6).source(click(), 12, (1200, 60, depth), interval=0.7)
+    path = save(tmp_path / "a.wav", sea.audio[:, ::-1])
+    with pytest.raises(InputError, match="--channels 2 1"):
+        pick("palaiochora", path)
+    assert score(pick("palaiochora", path, start=START, channels=(2, 1)), sea.truth)["found"] == 1
+    assert len(pick("palaiochora", path, channels=(1, 2)))
+
+
+def test_a_near_source_is_no_sign_of_swapped_channels(tmp_path):
+    sea = Sea(6).source(click(), 12, (60, 0, 140), interval=0.7)
+    assert len(pick("palaiochora", save(tmp_path / "a.wav", sea.audio))) == len(sea.truth)
+
+
+def test_the_depth_log_of_a_folder_is_found_by_its_name(tmp_path, caplog):
+    save(tmp_path / "PAM_20150606_100000_000.wav")
+    (log := tmp_path / "Hydrophone Depths.CSV").write_text(LOG)
+    assert pick("palaiochora", tmp_path).depth_1[0] == pytest.approx(59.15, abs=0.01)
+    log.write_text("time,seabed\n2015-06-06T10:00:00Z,1500\n")
+    assert pick("palaiochora", tmp_path).depth_1[0] == 60
+    assert "passed over" in caplog.text
 
 
 def test_nothing_heard_is_an_empty_table_and_a_reason(tmp_path, caplog):

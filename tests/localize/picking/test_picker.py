@@ -38,6 +38,15 @@ def test_a_pick_comes_within_half_a_second(sea):
     assert max(first.values()) < 0.5
 
 
+def test_a_new_whale_is_accepted_from_its_first_click_and_withdrawn_if_that_is_all():
+    sea = Sea(1).source(click(), 8, first=0.2)
+    picker = Picker(SCENARIO, sea.rate)
+    picks = picker.feed(START, sea.audio)
+    assert [pick.status for pick in picks] == ["ok"]
+    picks += picker.feed(START + SECOND, Sea(7, seed=1).audio)
+    assert [pick.status for pick in picks] == ["ok", "unconfirmed"]
+
+
 @pytest.mark.parametrize("gap", [7, -100])
 def test_a_jump_in_time_starts_afresh(sea, gap):
     picker = Picker(SCENARIO, sea.rate)
