@@ -1,7 +1,5 @@
 """Tilt and range from the array invariant, for a whole dataset. Nothing is trained or modelled."""
 
-import logging
-from collections import Counter
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
@@ -10,21 +8,20 @@ from numpy.typing import ArrayLike, NDArray
 
 from seaduct.acoustics.checks import Floats, Mask, number
 from seaduct.generate.progress import reporting
+from seaduct.generate.results import OK, report
 from seaduct.generate.samples import DatasetLike, open_samples
 from seaduct.learn.examples import Examples
 from seaduct.learn.invariant_fit import MAX_TILT, RANGES, SPEED, ArrayInvariant, Fit
+from seaduct.learn.method import NO_SIGNAL
 from seaduct.scenarios.readers import check_output, write_table
 from seaduct.scenarios.readers.text import FilePath
 
 if TYPE_CHECKING:
     import pandas as pd
 
-log = logging.getLogger(__name__)
-
 WINDOW = 10.0
 """The length of the median filter, in minutes."""
-LEAST_EVIDENCE = 6.0
-"""The log odds that a fit needs. Noise alone reaches about half of it."""
+_PATHS, _EVIDENCE = (3, 4, 5), (16.0, 11.0, 6.0)  # the log odds that so many paths need; noise has 3
 _OFF_MIDDLE = 7.0  # degrees from the middle of the sound; an alias's tilt is off by 10 or more
 _STRAY = 1.0  # degrees from the median
 
@@ -68,9 +65,13 @@ def fit_examples(
 
 
 def _sure(fit: Fit) -> Mask:
-    """Near the array there are few paths, and a far curve at a wrong tilt can pass through them."""
+    """Near the array there are few paths, and a far curve at a wrong tilt can pass through them.
+
+    The curve has three unknowns, so the fewer the paths, the more closely they must fit it.
+    """
     inside = (np.abs(fit.tilt) < MAX_TILT) & (fit.range > RANGES[0]) & (fit.range < RANGES[1])
-    return inside & (fit.evidence >= LEAST_EVIDENCE) & (np.abs(fit.tilt - fit.middle) < _OFF_MIDDLE)
+    needed = np.interp(fit.paths, _PATHS, _EVIDENCE, left=np.inf)
+    return inside & (fit.evidence >= needed) & (np.abs(fit.tilt - fit.middle) < _OFF_MIDDLE)
 
 
 def array_invariant(
@@ -92,15 +93,15 @@ def array_invariant(
     samples = open_samples(dataset)
     if out is not None:
         check_output(out, [samples.path])
-    examples = Examples([samples])
+    examples = Examples(samples)
     with reporting(len(examples), 0, "samples", progress) as advance:
         fit, tilt = fit_examples(examples, window, speed, advance)
     status = np.select(
         [np.isnan(fit.evidence), ~_sure(fit), np.abs(fit.tilt - tilt) > _STRAY],
-        ["no signal", "no clear migration curve", "tilt strays from its median"],
-        "ok",
+        [NO_SIGNAL, "no clear migration curve", "tilt strays from its median"],
+        OK,
     )
-    distance = np.where(status == "ok", fit.range, np.nan)
+    distance = np.where(status == OK, fit.range, np.nan)
     table = pd.DataFrame({"time": pd.to_datetime(examples.time, utc=True)}).assign(
         array=examples.array,
         range=distance,
@@ -110,8 +111,7 @@ def array_invariant(
         evidence=fit.evidence,
         status=status,
     )
-    for cause, count in Counter(status[status != "ok"].tolist()).most_common():
-        log.warning("%s of %s samples have no range: %s.", f"{count:,}", f"{status.size:,}", cause)
+    report("Ranged", status)
     if out is not None:
         write_table(out, table, [samples.path])
     return table

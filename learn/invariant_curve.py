@@ -12,6 +12,12 @@ from seaduct.acoustics.checks import Floats, Singles
 from seaduct.acoustics.jit import hot, kernel
 
 _PEAKS = 28
+_ANGLE_ERROR = 0.08  # of a beam's width
+_STRONG, _NEAR, _APART = (
+    0.35,
+    2.5,
+    1.5,
+)  # a path: of the best weight, standard errors, beams' widths
 _DELAY_ERROR = 1e-3  # a real ocean's departure from the curve
 _ON_CURVE = 0.6  # the share of peaks that are arrivals, and not side lobes or noise
 _RIVAL = math.radians(1.1)  # a tilt this far from the best one is another answer
@@ -24,12 +30,13 @@ def fit_curves(
     trust: Floats,
     sines: Floats,
     period: float,
-    angle_error: float,
+    beam_width: float,
     tilts: Floats,
     times: Floats,
     out: Floats,
 ) -> None:
-    """Write each sample's tilt (radians), travel time (s) and evidence."""
+    """Write each sample's tilt (radians), travel time (s), evidence and count of paths."""
+    angle_error, angles = _ANGLE_ERROR * beam_width, np.empty(images.shape[1] * _PEAKS)
     peaks = np.empty((images.shape[1], _PEAKS, 3))
     odds = np.empty((tilts.size, times.size), np.float32)
     for sample in range(len(images)):
@@ -45,6 +52,8 @@ def fit_curves(
         for _ in range(3):
             tilt, time = _refine(peaks, period, angle_error, tilt, time)
         out[sample, 0], out[sample, 1], out[sample, 2] = tilt, time, odds[row, column] - rival
+        found = _on_curve(peaks, period, angle_error, tilt, time, angles)
+        out[sample, 3] = _distinct(angles, found, _APART * beam_width)
 
 
 @hot
@@ -127,6 +136,40 @@ def _weigh(
                     miss = (miss - np.rint(miss)) * cycles[1, at]
                     fit = cycles[2, at] - blur - sharpness * miss * miss
                     odds[line, at] += weight * (fit if fit > chance else chance)
+
+
+@hot
+def _on_curve(
+    peaks: Floats, period: float, angle_error: float, tilt: float, time: float, angles: Floats
+) -> int:
+    """Put the angles of the strong peaks that lie on the curve in `angles`, and count them."""
+    found = 0
+    for turn in range(len(peaks)):
+        own = peaks[turn]
+        first, first_slope = _curve(own[0, 0] - tilt)
+        for row in range(_PEAKS):
+            secant, slope = _curve(own[row, 0] - tilt)
+            miss = own[row, 1] - own[0, 1] - time * (secant - first)
+            miss = (miss - period * np.rint(miss / period)) / time
+            variance = angle_error**2 * (slope**2 + first_slope**2) + _DELAY_ERROR**2
+            if miss**2 < _NEAR**2 * variance and own[row, 2] > _STRONG * own[1, 2]:
+                angles[found] = own[row, 0]
+                found += 1
+    return found
+
+
+@hot
+def _distinct(angles: Floats, size: int, gap: float) -> int:
+    """The most of the first `size` angles that are all over `gap` apart."""
+    count, last = 0, -math.inf
+    while True:
+        following = math.inf
+        for at in range(size):
+            if last + gap < angles[at] < following:
+                following = angles[at]
+        if following > math.pi:
+            return count
+        count, last = count + 1, following
 
 
 @hot

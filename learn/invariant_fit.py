@@ -31,7 +31,6 @@ _LEAST_FREQUENCIES, _LEAST_ELEMENTS = 16, 6
 _WIDEST_SINE = 0.56
 _REFRACTED = 0.135  # the sine below which paths may be ducted, and so off the curve
 _REFERENCES = 2
-_ANGLE_ERROR = 0.08  # of a beam's width
 _TILT_STEP, _RANGE_STEP = 0.25, 0.02
 _AT_ONCE = 8  # samples, whose images then stay in the processor's cache
 
@@ -47,6 +46,7 @@ class Fit(NamedTuple):
     range: Floats
     evidence: Floats
     middle: Floats
+    paths: Floats  # strong arrivals on the curve, at angles that the array tells apart
 
 
 def correct_tilt(
@@ -157,12 +157,13 @@ class ArrayInvariant:
         if spectra.ndim != 4 or spectra.shape[2:] != self._steering.shape[:2]:
             wanted = "(sample, snapshot, {}, {})".format(*self._steering.shape)
             raise InputError(f"pressure must have the shape {wanted}, not {spectra.shape}")
-        found, middle = np.empty((len(spectra), 3)), np.empty(len(spectra))
-        search = self.sines, self.period, _ANGLE_ERROR * self._width, self._tilts, self._times
+        found, middle = np.empty((len(spectra), 4)), np.empty(len(spectra))
+        search = self.sines, self.period, self._width, self._tilts, self._times
         for at in range(0, len(spectra), _AT_ONCE):
             part = slice(at, at + _AT_ONCE)
             images, trust, middle[part] = self.images(spectra[part])
             fit_curves(images, trust, *search, found[part])
         found[~spectra.any(axis=(1, 2, 3))] = np.nan
-        tilt, time, evidence = found.T
-        return Fit(np.degrees(tilt), time * self.speed, evidence, np.degrees(np.arcsin(middle)))
+        tilt, time, evidence, paths = found.T
+        middle = np.degrees(np.arcsin(middle))
+        return Fit(np.degrees(tilt), time * self.speed, evidence, middle, paths)

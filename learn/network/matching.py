@@ -14,7 +14,7 @@ from seaduct.learn.network.bank import INHERITED, Bank, Labels
 from seaduct.learn.network.correction import Correction, Residuals
 from seaduct.learn.network.kernels import climb, in_slots, scan
 from seaduct.learn.network.steering import FINE, tilt_grid, uprighting
-from seaduct.learn.network.whitening import Whitened
+from seaduct.learn.network.whitening import Whitened, squared
 
 CANDIDATES = 24
 ORIGIN_FEATURES = 2  # the last features, which say where a replica came from
@@ -82,6 +82,11 @@ class Matcher:
     def unseen(self, samples: Whitened, own: Labels) -> Matches:
         """The matches that some examples would have, had they not been trained on."""
         return self(samples, self.strangers(own) & self.serving(own["mooring"]))
+
+    def plane_wave(self, samples: Whitened) -> Singles:
+        """The most power that one level plane wave matches with, as hum on all channels does."""
+        beams = samples.vectors.swapaxes(0, 1) @ self._uprighting.transpose(1, 2, 0)
+        return np.asarray(squared(beams).sum(axis=0).max(axis=1) / samples.vectors.shape[2])
 
     def __call__(self, samples: Whitened, allowed: Mask) -> Matches:
         """The matches among the `allowed` (sample, replica), on all cores."""

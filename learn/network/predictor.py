@@ -114,11 +114,12 @@ class Predictor:
         """The first cause that applies to each sample, whose interval has `reach` in log range."""
         known, noise, unlike = np.exp(answer.log_verdict).T
         doubted = (known < 0.5) | (noise > _MOST_NOISE) | (unlike > self._calibration.doubt)
+        hum = self._matcher.plane_wave(samples) > _FAR_BETTER * matches.power
         causes = {
             NO_SIGNAL: samples.live == 0,
             "too many dead elements": samples.live < self._live,
             _NOISE: ~matches.heard | (doubted & (noise > unlike)),
-            _UNLIKE: doubted | ~matches.valid[:, 0],
+            _UNLIKE: doubted | hum | ~matches.valid[:, 0],
             AMBIGUOUS: reach > WIDEST,
         }
         return np.select(list(causes.values()), list(causes), OK)

@@ -122,3 +122,10 @@ def test_a_near_source_is_never_taken_for_a_far_one_at_another_tilt():
     block = dataset_job("savex", 300, 2, overrides).work(0, 300)
     errors = percent_errors(array_invariant(dataset(block["pressure"]))["range"], block["range"])
     assert errors.size > 180 and abs(errors).max() < 30
+
+
+def test_a_source_with_too_few_paths_gets_a_fair_range_or_none():
+    overrides = {"ocean.bottom": 100, "source.range": {"uniform": [250, 450]}}
+    block = dataset_job("savex", 250, 3, overrides).work(0, 250)
+    errors = percent_errors(array_invariant(dataset(block["pressure"]))["range"], block["range"])
+    assert errors.size > 20 and abs(errors).max() < 25
