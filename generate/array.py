@@ -10,13 +10,13 @@ import numpy as np
 from seaduct.acoustics import InputError, UnsupportedError, green_values
 from seaduct.acoustics.checks import Complexes, Floats
 from seaduct.generate import spectra
+from seaduct.generate.conventions import MAX_SAMPLE_VALUES
 from seaduct.generate.job import Block, Job, Variable
 from seaduct.generate.labels import label_variables, labels, summary
 from seaduct.generate.noise import surface_mixing
 from seaduct.scenarios import Draw, Scenario
 from seaduct.scenarios.streams import generator
 
-MAX_SAMPLE_VALUES = 20_000_000
 # The solver may refuse this many of a scenario's trial draws, and its samples still be replaced.
 _RARE, _TRIALS = 2, 50
 _MAX_REFUSALS = 20

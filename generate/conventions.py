@@ -1,4 +1,4 @@
-"""Bring a dataset that a user made to the schema's names, dimensions and units."""
+"""The schema's names, dimensions and units, and how a user's own dataset is brought to them."""
 
 import math
 import re
@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     import xarray
 
 DIMS = "sample", "snapshot", "frequency", "element"
+MAX_SAMPLE_VALUES = 20_000_000
 
 _DEGREES = {
     **dict.fromkeys(("", "°", "deg", "degree", "degrees"), 1.0),

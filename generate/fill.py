@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from seaduct.acoustics import InputError
-from seaduct.generate.gaps import Gaps
+from seaduct.generate.lacking import Gaps
 from seaduct.generate.reach import place
 from seaduct.scenarios import Draw
 from seaduct.scenarios.distributions import Index

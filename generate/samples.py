@@ -11,8 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from seaduct.acoustics import InputError, UnsupportedError
 from seaduct.acoustics.checks import Floats, Indices, Mask, vector
-from seaduct.generate.array import MAX_SAMPLE_VALUES
-from seaduct.generate.conventions import DIMS, conformed
+from seaduct.generate.conventions import DIMS, MAX_SAMPLE_VALUES, conformed
 from seaduct.generate.dataset import decoding, open_dataset
 from seaduct.generate.folder import Location
 from seaduct.scenarios.readers.times import Times, to_times

@@ -11,8 +11,8 @@ from seaduct.generate.array import array_job
 from seaduct.generate.dataset import open_dataset
 from seaduct.generate.fill import Filler
 from seaduct.generate.folder import Folder, Location
-from seaduct.generate.gaps import Gaps, gaps
 from seaduct.generate.job import Job
+from seaduct.generate.lacking import Gaps, gaps
 from seaduct.generate.pair import pair_job, simulate_pair
 from seaduct.generate.runner import run
 from seaduct.generate.samples import Datasets, listed, path_of

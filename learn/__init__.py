@@ -1,5 +1,6 @@
 """Learn ranges from vertical arrays: features, tilt, models and scores."""
 
+from seaduct.learn import scores
 from seaduct.learn.examples import Examples
 from seaduct.learn.features import gcc, scm
 from seaduct.learn.invariant import array_invariant
@@ -19,5 +20,6 @@ __all__ = [
     "load_model",
     "resample",
     "scm",
+    "scores",
     "train",
 ]

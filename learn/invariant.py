@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 WINDOW = 10.0
 """The length of the median filter, in minutes."""
-_PATHS, _EVIDENCE = (3, 4, 5), (16.0, 11.0, 6.0)  # the log odds that so many paths need; noise has 3
+_PATHS, _EVIDENCE = (3, 4, 5), (16.0, 11.0, 6.0)  # the log odds that they need; noise has 3
 _OFF_MIDDLE = 7.0  # degrees from the middle of the sound; an alias's tilt is off by 10 or more
 _STRAY = 1.0  # degrees from the median
 

@@ -15,7 +15,7 @@ from seaduct.acoustics.checks import Indices, Mask, number
 from seaduct.generate import ArraySamples, Block, Gaps, Job, dataset_job, open_samples, run
 from seaduct.generate.array import ArraySimulator
 from seaduct.generate.folder import Location
-from seaduct.generate.gaps import find_gaps
+from seaduct.generate.lacking import find_gaps
 from seaduct.generate.reach import AXES, placed, places_of
 from seaduct.generate.simulation import MAX_SAMPLES, fill_job, whole
 from seaduct.learn.layout import Layout

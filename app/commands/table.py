@@ -39,7 +39,7 @@ def register(app: App) -> None:
             A pair's hydrophone depths in metres, in the same forms.
         """
         from seaduct.generate import run
-        from seaduct.generate.table import table_job
+        from seaduct.generate.tabulation import table_job
 
         job = table_job(scenario, overrides, range, source_depth, depth, mooring)
         run(job, out, workers, scheduler, progress)

@@ -10,8 +10,7 @@ from typing import Any
 import numpy as np
 
 from seaduct.acoustics import InputError, UnsupportedError
-from seaduct.generate.array import MAX_SAMPLE_VALUES
-from seaduct.generate.conventions import DIMS
+from seaduct.generate.conventions import DIMS, MAX_SAMPLE_VALUES
 from seaduct.generate.ingestion import labels, traffic
 from seaduct.generate.ingestion.windows import Analyser
 from seaduct.generate.job import Block, Job, Variable

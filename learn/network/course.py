@@ -26,6 +26,7 @@ from seaduct.learn.run import Run
 log = logging.getLogger(__name__)
 
 MAX_VALUES = 250_000  # frequencies × elements
+MAX_PAIRS = 32_000_000  # frequencies × elements²
 _USUAL_VALUES, _MOST_VALUES = 10_000_000, 50_000_000  # in a bank
 _USUAL_REPLICAS = 8192, 32768
 _FOUNDING_SHARE = 0.4
@@ -189,10 +190,11 @@ def _capacity(examples: Examples, given: int | None) -> int:
     _, frequencies, elements = examples.shape
     if elements < 2:
         raise InputError("one element can't range a source; an array needs at least two")
-    if (values := frequencies * elements) > MAX_VALUES:
+    if (values := frequencies * elements) > MAX_VALUES or values * elements > MAX_PAIRS:
         raise UnsupportedError(
-            f"{frequencies:,} frequencies on {elements:,} elements make {values:,} values, and "
-            f"the limit is {MAX_VALUES:,}; keep fewer frequencies"
+            f"there are {frequencies:,} frequencies on {elements:,} elements, and the limits are "
+            f"{MAX_VALUES:,} frequencies × elements and {MAX_PAIRS:,} frequencies × elements²; "
+            f"keep fewer frequencies"
         )
     usual = np.clip(_USUAL_VALUES // values, *_USUAL_REPLICAS)
     return given or int(min(usual, _MOST_VALUES // values))

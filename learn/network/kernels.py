@@ -12,11 +12,11 @@ from seaduct.learn.examples import Spectra
 def in_slots(replicas: Spectra) -> Singles:
     """Replicas by eights, as (block, frequency, element, real or imaginary, lane)."""
     count, *shape = replicas.shape
-    slots = np.zeros((-(-count // WIDTH), *shape, 2, WIDTH), np.float32)
-    for lane in range(WIDTH):
-        part = replicas[lane::WIDTH]
-        slots[: len(part), :, :, 0, lane], slots[: len(part), :, :, 1, lane] = part.real, part.imag
-    return slots
+    parts = replicas.view(np.float32).reshape(count, -1)
+    if count % WIDTH:
+        parts = np.pad(parts, [(0, -count % WIDTH), (0, 0)])
+    eights = parts.reshape(-1, WIDTH, parts.shape[1]).swapaxes(1, 2)
+    return np.ascontiguousarray(eights).reshape(-1, *shape, 2, WIDTH)
 
 
 @inline

@@ -4,7 +4,7 @@ import pytest
 from seaduct.acoustics import InputError, UnsupportedError, green, travel_times
 from seaduct.app.cli import main
 from seaduct.generate import open_dataset, run
-from seaduct.generate.table import table, table_job
+from seaduct.generate.tabulation import table, table_job
 from seaduct.scenarios import load
 
 SMALL = {"range": "0:2000:500", "source_depth": "511,200", "depth": [60, 110], "progress": False}
