@@ -22,6 +22,7 @@ from seaduct.scenarios.transect import opened
 
 MAX_SIDE = 1000
 """The most cells drawn along a side."""
+_VECTOR_CELLS = 250_000  # past which a vector figure holds the chart as an image
 SEA = ListedColormap(mpl.colormaps["Blues"](np.linspace(0.08, 0.92, 256)))
 
 
@@ -44,6 +45,7 @@ def draw_chart(axes: Axes, chart: Chart) -> None:
         )
     )
     image = axes.contourf(*place, depth, levels, cmap=SEA)
+    image.set_rasterized(depth.size > _VECTOR_CELLS)
     if (depth <= 0).any():
         axes.contourf(*place, depth, [np.nanmin(depth) - 1, 1e-6], colors=[SEABED])
         axes.contour(*place, depth, [1e-6], colors="0.3", linewidths=0.5)
@@ -57,7 +59,6 @@ def draw_chart(axes: Axes, chart: Chart) -> None:
 
 def _moorings(axes: Axes, scenario: Scenario, chart: Chart) -> None:
     """Each mooring with its depth, and rings at the nearest and farthest sources."""
-
     assert scenario.source
     bearings, centre = np.linspace(0, 360, 181), chart.longitude.mean()
     reach = sorted({radius for radius in scenario.source.range.support if radius})

@@ -21,6 +21,7 @@ from seaduct.scenarios.transect import opened
 TITLES = {"range": "Range (m)", "depth": "Depth (m)", "bearing": "Bearing (°)"}
 _NO_FIX = "#dddddd"
 _MANY = 2000  # fixes, above which a vector figure holds them as an image
+_INTERVALS = 5000  # the most that are drawn, which is several to a pixel
 
 
 def clock_axis(axes: Axes) -> None:
@@ -44,7 +45,8 @@ def plot_fixes(fixes: ColumnsLike, out: FilePath | None = None) -> Figure:
     for panel, name in zip(axes, QUANTITIES, strict=True):
         value, low, high = (columns.numbers(name + end) for end in ("", "_low", "_high"))
         found = np.isfinite(value) & ~np.isnat(time)
-        panel.vlines(time[found], low[found], high[found], alpha=0.3, linewidth=size / 2, **look)
+        some = np.flatnonzero(found)[:: 1 + found.sum() // _INTERVALS]
+        panel.vlines(time[some], low[some], high[some], alpha=0.3, linewidth=size / 2, **look)
         panel.plot(time[found], value[found], "o", markersize=size, **look)
         if missing := int(np.isnan(value).sum()):
             panel.plot(

@@ -102,10 +102,11 @@ def _draw_delays(
         "rasterized": time.size > _MANY,
     }
     names = sorted(set(labels[kept].tolist()), key=lambda name: (len(name), name))
+    order = {name: at % _NAMED for at, name in enumerate(names)}
+    turns = np.array([order.get(name, -1) for name in labels.tolist()])
     for panel, values, title in zip(panels, 1e3 * delays.T, _TITLES, strict=True):
-        for at, name in enumerate(names):
-            own = kept & (labels == name)
-            label = f"source {plain(name)}" if name and at < _NAMED else None
+        for at, name in enumerate(names[:_NAMED]):  # later sources take the same colours in turn
+            own, label = kept & (turns == at), f"source {plain(name)}" if name else None
             panel.plot(time[own], values[own], "o", color=COLORS[at % 6], label=label, **look)
         if doubtful.any():
             left_out = time[doubtful], values[doubtful]

@@ -1,6 +1,8 @@
 """Maps of a ship's track, and of the sources around a towed pair."""
 
 import math
+from collections import defaultdict
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -12,6 +14,7 @@ from matplotlib.path import Path
 from matplotlib.ticker import MaxNLocator
 
 from seaduct.acoustics import InputError
+from seaduct.acoustics.checks import Floats, Indices, Mask
 from seaduct.app.figures.chart import draw_chart
 from seaduct.app.figures.fixes import clock_axis
 from seaduct.app.figures.style import (
@@ -40,7 +43,7 @@ _NUMBERS = [
     *("starboard_probability", "depth", "depth_low", "depth_high"),
 ]
 _SOURCES = (COLORS[1], COLORS[2], COLORS[3], COLORS[4], COLORS[0])
-_ELLIPSES = 200  # along one path, which are drawn as their union
+_ELLIPSES = 200, 5000  # along one path and in all, of one colour, which are drawn as their union
 _SHAPE = np.array([1, 0.85])  # of a map, across and up
 _NAMED = 5  # sources in a legend
 
@@ -72,6 +75,29 @@ def _colors(table: "pd.DataFrame") -> dict[Any, str]:
     return {source: _SOURCES[at % len(_SOURCES)] for at, source in enumerate(sources)}
 
 
+def _grouped(
+    table: "pd.DataFrame", colors: dict[Any, str], prefix: str = ""
+) -> Iterator[tuple[str, bool, Indices]]:
+    """Each colour, whether its runs are paths with ellipses, and their rows, with −1 after each.
+
+    A survey has thousands of runs, which are too many to draw one by one.
+    """
+    sized, groups = _sized(table, prefix), defaultdict(list)
+    for source, rows in runs(table, prefix):
+        groups[colors.get(source, _SOURCES[0]), bool(sized[rows].any())] += [rows, np.array([-1])]
+    yield from ((*key, np.concatenate(parts)) for key, parts in groups.items())
+
+
+def _sized(table: "pd.DataFrame", prefix: str) -> Mask:
+    name = prefix + ELLIPSE[0]
+    return table[name].notna().to_numpy() if name in table else np.zeros(len(table), bool)
+
+
+def _broken(table: "pd.DataFrame", rows: Indices, *names: str) -> Floats:
+    """Columns at the rows that `_grouped` gives, with NaN to break a line between runs."""
+    return np.where(rows < 0, np.nan, table[list(names)].to_numpy(float)[rows].T)
+
+
 def _paths(axes: Axes, table: "pd.DataFrame", colors: dict[Any, str]) -> list[Any]:
     """Draw each path with some of its ellipses, and return the entries of a legend."""
     towed = "array_latitude" in table
@@ -86,29 +112,29 @@ def _paths(axes: Axes, table: "pd.DataFrame", colors: dict[Any, str]) -> list[An
         ("", "", {}),
     )
     for prefix, label, look in kinds:
-        found = list(runs(table, prefix)) if f"{prefix}latitude" in table else []
+        found = list(_grouped(table, colors, prefix)) if f"{prefix}latitude" in table else []
         if found and label:
             entries.append(Line2D([], [], label=label, color=_SOURCES[0]))
             entries[-1].set(**look)
-        for source, rows in found:
-            east, north = table[[f"{prefix}longitude", f"{prefix}latitude"]].to_numpy()[rows].T
-            style: dict[str, Any] = {"color": colors.get(source, _SOURCES[0])} | look
-            sized = np.zeros(len(rows), bool)
-            if prefix + ELLIPSE[0] in table:
-                sized = table[prefix + ELLIPSE[0]].notna().to_numpy()[rows]
+        for color, paths, rows in found:
+            east, north = _broken(table, rows, f"{prefix}longitude", f"{prefix}latitude")
+            style: dict[str, Any] = {"color": color} | look
             # Fixes that stand alone are dots, since a line through them would be a scribble.
-            joined = sized.any() or prefix == "array_" or (bool(prefix) and table[ELLIPSE[0]].any())
+            joined = paths or prefix == "array_" or (bool(prefix) and _sized(table, "").any())
             style |= {} if joined else {"ls": "", "marker": ".", "ms": 3}
             axes.plot(east, north, **style)
+            first = np.roll(rows, 1) < 0
             if joined:
-                axes.plot(east[0], north[0], "o", color=style["color"], mec="w", ms=6, zorder=4)
-            if sized.any():
-                step = -(-sized.sum() // _ELLIPSES)
-                outlines = np.stack(rings(table, rows[sized][::step], prefix)[::-1], axis=-1)
+                start = east[first], north[first]
+                axes.plot(*start, "o", color=style["color"], mec="w", ms=6, zorder=4)
+            if paths:
+                sized = rows[(rows >= 0) & _sized(table, prefix)[rows]]
+                step = math.ceil(sized.size / min(_ELLIPSES[0] * first.sum(), _ELLIPSES[1]))
+                outlines = np.stack(rings(table, sized[::step], prefix)[::-1], axis=-1)
                 union = Path.make_compound_path(*(Path(ring, closed=True) for ring in outlines))
-                axes.add_patch(PathPatch(union, color=style["color"], alpha=0.25, lw=0))
+                axes.add_artist(PathPatch(union, color=style["color"], alpha=0.25, lw=0))
     entries.append(Line2D([], [], ls="", marker="o", color="0.4", mec="w", label="start"))
-    if ELLIPSE[0] in table and table[ELLIPSE[0]].notna().any():
+    if _sized(table, "").any():
         entries.append(Patch(color=_SOURCES[0], alpha=0.25, lw=0, label="95% ellipses"))
     return entries
 
@@ -141,7 +167,8 @@ def draw_track(axes: Axes, table: "pd.DataFrame", scenario: Scenario | None = No
     every = np.concatenate(places)
     low, high = every.min(axis=0), every.max(axis=0)
     for patch in axes.patches:  # ellipses widen the view, but at most threefold
-        corners = patch.get_path().get_extents().get_points()
+        points = np.asarray(patch.get_path().vertices)
+        corners = points.min(axis=0), points.max(axis=0)
         room = np.ptp(every, axis=0).max()
         low = np.minimum(low, np.maximum(corners[0], every.min(axis=0) - room))
         high = np.maximum(high, np.minimum(corners[1], every.max(axis=0) + room))
@@ -161,16 +188,13 @@ def draw_track(axes: Axes, table: "pd.DataFrame", scenario: Scenario | None = No
 
 def _history(depths: Axes, sides: Axes, table: "pd.DataFrame") -> None:
     """Each source's depth, and the probability that it is to starboard, against time."""
-    colors = _colors(table)
-    for source, rows in runs(table):
-        run = table.iloc[rows]
-        look: dict[str, Any] = {"color": colors[source]}
-        style = "-" if run[ELLIPSE[0]].notna().any() else "."
-        depths.fill_between(
-            run["time"], run["depth_low"], run["depth_high"], alpha=0.2, lw=0, **look
-        )
-        depths.plot(run["time"], run["depth"], style, **look)
-        sides.plot(run["time"], run["starboard_probability"], style, **look)
+    for color, paths, rows in _grouped(table, _colors(table)):
+        time, style = table["time"].to_numpy()[rows], "-" if paths else "."
+        names = "depth", "depth_low", "depth_high", "starboard_probability"
+        depth, low, high, starboard = _broken(table, rows, *names)
+        depths.fill_between(time, low, high, alpha=0.2, lw=0, color=color)
+        depths.plot(time, depth, style, color=color)
+        sides.plot(time, starboard, style, color=color)
     depths.set(title="Depth, with its 95% interval", ylabel="Depth (m)")
     depths.set_ylim(depths.get_ylim()[1], 0)
     sides.set(title="Probability of starboard", ylim=(-0.05, 1.05))

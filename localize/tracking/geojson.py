@@ -34,8 +34,8 @@ def runs(table: "pd.DataFrame", prefix: str = "") -> Iterator[tuple[Any, Indices
     by_source = "source" in table and prefix != PATHS["array"]
     sources = table["source"].to_numpy()[rows] if by_source else np.full(len(rows), None)
     codes, names = pd.factorize(sources, use_na_sentinel=False)
-    for code, name in enumerate(names.tolist()):
-        members = rows[codes == code]
+    groups = np.split(rows[codes.argsort(kind="stable")], np.bincount(codes).cumsum())
+    for name, members in zip(names.tolist(), groups, strict=False):
         seconds = (time[members] - time[members[0]]) / SECOND
         gap = max(_GAP, 3 * float(np.median(np.diff(seconds, prepend=0))))
         for run in stretches(seconds, gap):
