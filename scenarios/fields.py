@@ -6,7 +6,8 @@ A parser here raises a message that reads on from the key's name, which the load
 import math
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence, Sized
+from contextlib import suppress
 from dataclasses import dataclass
 from difflib import get_close_matches
 from numbers import Real
@@ -36,6 +37,11 @@ def plain(value: Any) -> float:
     if not value < 1e300 or value < -1e300:
         raise ValueError(f"must be finite, not {brief(value)}")
     return float(value)
+
+
+def _check_length(items: Sized) -> None:
+    if len(items) > MAX_LIST:
+        raise ValueError(f"has {len(items):,} items, and the limit is {MAX_LIST:,}")
 
 
 def _distribution(value: Any) -> Distribution:
@@ -139,6 +145,7 @@ class Grid(Known):
         if isinstance(value, dict):
             value = steps(value)
         items = value if isinstance(value, list | tuple | np.ndarray) else [value]
+        _check_length(items)
         values = tuple(map(plain, items))
         if not values:
             raise ValueError("is empty")
@@ -177,6 +184,13 @@ class Points(Kind):
     def __call__(self, value: Any) -> tuple[tuple[float | Distribution, ...], ...]:
         if not isinstance(value, list | tuple | np.ndarray) or not len(value):
             raise ValueError(f"must be rows of [{', '.join(self.names)}], not {brief(value)}")
+        _check_length(value)
+        if all(type(row) is list and [*map(type, row)] == [float, float] for row in value):
+            # A cast's thousands of rows are good if each column's extremes are.
+            with suppress(ValueError):
+                for extreme in np.min(value, axis=0), np.max(value, axis=0):
+                    self._row(0, extreme)
+                return tuple(map(tuple, value))
         return tuple(self._row(index, row) for index, row in enumerate(value, 1))
 
     def _row(self, index: int, row: Any) -> tuple[float | Distribution, ...]:

@@ -79,8 +79,7 @@ def record(
     )
     if name := next((name for name, given in alien.items() if given), None):
         raise InputError(f"{name} is for a scenario with {'[array]' if loaded.pair else '[pair]'}")
-    if folder.exists() and not (folder.is_dir() and not any(folder.iterdir())):
-        raise InputError(f"{folder} exists already; name a new or empty folder")
+    _check_unused(folder)
     planned = None if track is None else read_track(track)
     if start is None:
         start = planned.time[0] if planned else PAIR_START if loaded.pair else ARRAY_START
@@ -88,25 +87,24 @@ def record(
     if duration is None and planned:
         duration = float((planned.time[-1] - clock.start) / np.timedelta64(1, "s"))
     duration = number("duration", DURATION if duration is None else duration, 1, MAX_DURATION, "s")
-    rate = None if rate is None else int(number("rate", rate, 100, MAX_RATE, "Hz"))
+    usual, recorders, channels = _recorders(loaded)
+    rate = usual if rate is None else int(number("rate", rate, 100, MAX_RATE, "Hz"))
+    disk = next(filter(Path.exists, folder.absolute().parents))
+    if (size := round(3 * recorders * channels * rate * duration)) > shutil.disk_usage(disk).free:
+        raise InputError(f"the audio takes {size / 1e9:,.1f} GB, and the disk has less room")
 
     details = {"simulated": True, "seed": seed, **loaded.attrs()}
     if loaded.pair:
         north, east = near or OFF_CRETE
         plane = Plane(number("latitude", north, -89, 89), number("longitude", east, -180, 360))
         count = int(number("whales", whales, 0, MAX_WHALES))
-        pair = towed.TowedCruise(loaded, plane, duration, rate or towed.RATE, count, seed)
+        pair = towed.TowedCruise(loaded, plane, duration, rate, count, seed)
         details["full_scale_db"] = round(20 * math.log10(pair.full_scale()), 2)
-        recorders, size = 1, 2 * pair.rate
     else:
         count = int(number("traffic", 1 if traffic is None else traffic, 0, MAX_TRAFFIC))
         array = _moored(loaded, duration, rate, count, seed, planned, clock)
-        recorders = len(loaded.moorings)
-        size = recorders * array.depths.size * array.rate
 
     folder.parent.mkdir(parents=True, exist_ok=True)
-    if (size := round(3 * size * duration)) > shutil.disk_usage(folder.parent).free:
-        raise InputError(f"the audio takes {size / 1e9:,.1f} GB, and the disk has less room")
     with (
         tempfile.TemporaryDirectory(prefix=f".{folder.name}-", dir=folder.parent) as scratch,
         reporting(recorders * math.ceil(duration), 0, "seconds", progress) as advance,
@@ -119,6 +117,7 @@ def record(
                 truth = pd.DataFrame(_save_arrays(log, array, clock, advance))
         truth["time"] = clock(truth["time"].to_numpy())
         write_table(draft / TRUTH, truth)
+        _check_unused(folder)  # another job may have filled it meanwhile
         if folder.exists():  # it may be the working folder, so it is filled and not replaced
             for path in draft.iterdir():
                 shutil.move(path, folder)
@@ -130,15 +129,15 @@ def record(
     return truth
 
 
-def _moored(
-    scenario: Scenario,
-    duration: float,
-    rate: int | None,
-    traffic: int,
-    seed: int,
-    planned: Track | None,
-    clock: _Clock,
-) -> moored.MooredCruise:
+def _check_unused(folder: Path) -> None:
+    if folder.exists() and not (folder.is_dir() and not any(folder.iterdir())):
+        raise InputError(f"{folder} exists already; name a new or empty folder")
+
+
+def _recorders(scenario: Scenario) -> tuple[int, int, int]:
+    """The usual sample rate, the number of recorders, and the channels of each."""
+    if not scenario.array:
+        return towed.RATE, 1, 2
     if not scenario.moorings:
         raise InputError(
             "array.moorings is missing; a cruise needs the arrays' places, as in "
@@ -146,6 +145,19 @@ def _moored(
         )
     if not scenario.signal.frequencies:
         raise InputError("signal.frequencies is missing; a recording takes its band from them")
+    rate = moored.default_rate(np.array(scenario.signal.frequencies))
+    return rate, len(scenario.moorings), len(scenario.array.depths)
+
+
+def _moored(
+    scenario: Scenario,
+    duration: float,
+    rate: int,
+    traffic: int,
+    seed: int,
+    planned: Track | None,
+    clock: _Clock,
+) -> moored.MooredCruise:
     site, rng = ships.Site(scenario, next(scenario.rows(1, seed))), generator(seed, "cruise")
     if planned:
         seconds = np.arange(math.floor(duration) + 1.0)
@@ -157,7 +169,6 @@ def _moored(
         ship = ships.planned(site, duration, seed, rng)
     passes = (duration * (at + 0.85) / traffic for at in range(traffic))
     others = [ships.passing(site, ship, second, rng) for second in passes]
-    rate = rate or moored.default_rate(np.array(scenario.signal.frequencies))
     return moored.MooredCruise(site, ship, others, duration, rate, seed, rng.random())
 
 

@@ -27,6 +27,7 @@ from seaduct.generate.rehearsal.sweep import Spectra, swept, turned
 from seaduct.scenarios.floor import Path
 
 STRETCH = 40  # s that share one path over the chart, one tilt and one run of the solver
+_STRETCH_VALUES = 16_000_000  # or fewer seconds, where more would hold over this many samples
 TRUTH_STEP = 10  # s
 TRAFFIC_LEVEL = -12.0  # dB, against the ship
 TIDE = 44_714.0  # s, the period of the moon's semidiurnal tide
@@ -94,6 +95,7 @@ class MooredCruise:
                 f"a rate of {rate:,} Hz is too low for sound up to {self.edges[3]:,.0f} Hz"
             )
         self.depths, self.tilts = np.array(scenario.array.depths), scenario.array.tilt
+        self.stretch = min(max(_STRETCH_VALUES // (rate * self.depths.size), 1), STRETCH)
         self.farthest = 2 * scenario.source.range.support[1]
         noise = partial(Radiated, scenario.source, site.values["source.spectral_slope"], self.edges)
         self.vessels = [_Vessel(ship, noise(seed, "ship"), 1.0, True)] + [
@@ -195,7 +197,7 @@ class MooredCruise:
         from scipy.fft import irfft, next_fast_len, rfft
 
         hop = self.rate // _FRAMES
-        count = min(STRETCH, math.ceil(self.duration) - first) * _FRAMES
+        count = min(self.stretch, math.ceil(self.duration) - first) * _FRAMES
         seconds = first + np.arange((count + 1) * hop) / self.rate
         middles = seconds[hop::hop]
         window = np.sin(np.pi * np.arange(2 * hop) / (2 * hop)) ** 2
@@ -252,13 +254,14 @@ class MooredCruise:
         )
 
         # The first stretch starts early, so that the sound is already there at the start.
-        early, length, total = 2, STRETCH * self.rate, round(self.duration * self.rate)
+        early, length, total = 2, self.stretch * self.rate, round(self.duration * self.rate)
         rest = np.zeros((self.depths.size, 0), np.float32)
-        firsts = range(-early, math.ceil(self.duration), STRETCH)
+        firsts = range(-early, math.ceil(self.duration), self.stretch)
         stretches = _ahead(partial(self._heard, mooring, noise), firsts)
         for first, sound in zip(firsts, stretches, strict=True):
             sound = _lengthened(sound, max(length, rest.shape[1]))
             sound[:, : rest.shape[1]] += rest
             start, rest = first * self.rate, sound[:, length:]
             block = sound[:, max(-start, 0) : min(length, total - start)]
-            yield (gain * block.T).astype(np.float32)
+            if block.size:
+                yield (gain * block.T).astype(np.float32)

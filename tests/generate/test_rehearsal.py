@@ -10,6 +10,7 @@ from scipy import signal
 from seaduct.acoustics import InputError, green_values
 from seaduct.app.cli import main
 from seaduct.generate import detection_chance, record
+from seaduct.generate.rehearsal import cruise, moored
 from seaduct.generate.rehearsal.noise import Noise
 from seaduct.generate.rehearsal.sweep import swept
 from seaduct.scenarios import load
@@ -189,6 +190,22 @@ def test_what_cannot_be_recorded_is_refused_and_leaves_nothing(tmp_path, scenari
     with pytest.raises(InputError, match=cause):
         record(scenario, tmp_path / "log", **options)
     assert not list(tmp_path.iterdir())
+
+
+def test_short_stretches_join_into_the_same_sound(tmp_path, monkeypatch):
+    for name, values in ("long", 10**9), ("short", 1):
+        monkeypatch.setattr(moored, "_STRETCH_VALUES", values)
+        record("savex", tmp_path / name, 3, traffic=0, overrides=LEVEL)
+    long, short = (audio(tmp_path / name, "vla1")[0] for name in ("long", "short"))
+    assert np.linalg.norm(long - short) < 0.02 * np.linalg.norm(long)
+
+
+def test_a_folder_that_another_job_fills_meanwhile_is_left_alone(tmp_path, monkeypatch):
+    (folder := tmp_path / "log").mkdir()
+    monkeypatch.setattr(cruise, "write_table", lambda *_: (folder / "theirs.wav").touch())
+    with pytest.raises(InputError, match="exists already"):
+        record("palaiochora", folder, 1, rate=48_000)
+    assert sorted(path.name for path in tmp_path.rglob("*")) == ["log", "theirs.wav"]
 
 
 def test_a_folder_with_files_is_left_alone(tmp_path):

@@ -79,6 +79,8 @@ class Records:
     def title(self) -> str:
         """A line of text."""
         line = self._line("the title").strip()
+        while line.startswith("#") and not (self.finished or self.peek()):  # a note above it
+            line = self._line("the title").strip()
         quoted = re.match(r"""(['"])((?:\1\1|(?!\1).)*)\1""", line)
         return quoted[2].replace(quoted[1] * 2, quoted[1]) if quoted else line.split("!")[0].strip()
 

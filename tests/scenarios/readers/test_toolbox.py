@@ -80,6 +80,7 @@ def test_the_tilt_in_a_flp_file_is_reported(case, tmp_path):
 def test_fortran_list_input(case):
     for text in (
         ENV,
+        f"# Saved on 3 May\n{ENV}",
         ENV.replace("/", "").replace("10 50", "10 20\n30 40 50").replace("\n", "\r\n\n"),
     ):
         found = case(text)
