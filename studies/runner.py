@@ -6,6 +6,7 @@ finished block of each stage. A file appears whole or not at all, and has its ow
 
 import json
 import logging
+import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
@@ -36,6 +37,8 @@ log = logging.getLogger(__name__)
 FORMAT_VERSION = 1
 CLAIM, WORK = "study.json", "work"
 _LOCK = ".lock"
+_QUIETING = threading.Lock()
+_levels: list[int] = []
 
 
 @dataclass(frozen=True)
@@ -173,9 +176,14 @@ def _claimed(out: Path, claim: str, writes: Sequence[str]) -> Iterator[Path]:
 @contextmanager
 def quietly() -> Iterator[None]:
     """Keep a step from telling of its own counts and failures, which the study sums up."""
-    before = logging.root.manager.disable
-    logging.disable(logging.WARNING)
+    ours = logging.getLogger("seaduct")
+    with _QUIETING:  # a worker's threads come and go in any order, and the last restores the level
+        _levels.append(_levels[0] if _levels else ours.level)
+        ours.setLevel(logging.ERROR)
     try:
         yield
     finally:
-        logging.disable(before)
+        with _QUIETING:
+            level = _levels.pop()
+            if not _levels:
+                ours.setLevel(level)

@@ -13,7 +13,7 @@ from seaduct.scenarios.readers.text import FilePath
 from seaduct.studies.errors import absolute_errors
 from seaduct.studies.sensitivity import Sensitivity, sensitivity
 from seaduct.studies.sensitivity.sobol import lost_beyond
-from seaduct.studies.sensitivity.variants import Vary
+from seaduct.studies.sensitivity.variants import Factor, Vary
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -57,7 +57,7 @@ def study_sensitivity(
         tables={"trials": trials},
         study=study,
         keys=keys,
-        lost=lost_beyond(signed_errors(trials["range"], trials["true_range"])),
+        lost=lost_beyond(study.scenario, trials),
         value_columns=values,
         rows=trials["sample"].nunique(),
         statuses=trials["status"][trials["status"] != OK].value_counts().to_dict(),
@@ -65,15 +65,30 @@ def study_sensitivity(
     return study
 
 
+def _value(factor: Factor, value: float | str) -> str:
+    if isinstance(value, str):
+        return value
+    units = {"%": f"{value:+g}%" if value else "0%", "degrees": f"{value:g}°"}
+    return units.get(factor.unit, f"{value:g} {factor.unit}".strip())
+
+
 def _where(study: Sensitivity, row: "pd.Series[Any]") -> str:
-    parts = []
-    for factor, column in zip(study.factors, ("value", "value_2"), strict=False):
-        value = row[column]
-        if not isinstance(value, str):
-            units = {"%": f"{value:+g}%" if value else "0%", "degrees": f"{value:g}°"}
-            value = units.get(factor.unit, f"{value:g} {factor.unit}".strip())
-        parts.append(f"{factor.key} = {value}")
-    return ", ".join(parts)
+    pairs = zip(study.factors, ("value", "value_2"), strict=False)
+    return ", ".join(f"{factor.key} = {_value(factor, row[column])}" for factor, column in pairs)
+
+
+def _tolerated(study: Sensitivity) -> str:
+    """The values around the best one that cost little, if one key's numbers were varied."""
+    factor, *others = study.factors
+    if others or isinstance(factor.labels[0], str):
+        return ""
+    values, mape = study.results.sort_values("value")[["value", "mape"]].to_numpy().T
+    costly = mape > max(2 * mape.min(), mape.min() + 1)
+    run = ~costly & (costly.cumsum() == costly.cumsum()[mape.argmin()])
+    if not costly.any() or run.sum() < 2:
+        return ""
+    first, last = (_value(factor, value) for value in values[run][[0, -1]])
+    return f" It is at most {mape[run].max():.2f}% from {first} to {last}."
 
 
 def _swept(study: Sensitivity) -> str:
@@ -89,6 +104,7 @@ def _swept(study: Sensitivity) -> str:
     text = (
         f"With {study.estimator}, range MAPE rises from {best['mape']:.2f}% at "
         f"{_where(study, best)} to {worst['mape']:.2f}% at {_where(study, worst)}."
+        f"{_tolerated(study)}"
     )
     biased = results.dropna(subset="bias").sort_values("bias")
     if (
@@ -104,7 +120,10 @@ def _swept(study: Sensitivity) -> str:
 
 def _ranked(study: Sensitivity) -> str:
     errors = signed_errors(study.trials["range"], study.trials["true_range"])
-    sizes, cut = absolute_errors(errors)[study.trials["draw"] < 2], lost_beyond(errors)
+    sizes, cut = (
+        absolute_errors(errors)[study.trials["draw"] < 2],
+        lost_beyond(study.scenario, study.trials),
+    )
     lost = f", and {np.mean(sizes >= cut):.0%} of sources are lost (over {cut:.0f}% off)"
     close = study.results["total_high"][1:].max() > study.results["total_low"][0]
     (first, share), *rest = zip(study.results["key"], study.results["share"], strict=True)

@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from seaduct.acoustics import travel_times
-from seaduct.acoustics.checks import number
 from seaduct.generate import Block
 from seaduct.generate.pair import simulate_pair
 from seaduct.generate.results import Z_95
+from seaduct.generate.simulation import whole
 from seaduct.localize import METHODS, expected_error
 from seaduct.localize.columns import Columns
 from seaduct.localize.pair.model import Model
@@ -96,8 +96,8 @@ def pair_paper(
     """
     import pandas as pd
 
-    samples = int(number("samples", samples, 1, MAX_SAMPLES))
-    dives = int(number("dives", dives, 1, MAX_SAMPLES))
+    samples = whole("samples", samples, 1, MAX_SAMPLES)
+    dives, seed = whole("dives", dives, 1, MAX_SAMPLES), whole("seed", seed, 0, 2**64 - 1)
     scenario = load("palaiochora")
     identity = {"seed": seed, "samples": samples, "dives": dives}
     rows = []

@@ -11,6 +11,7 @@ from seaduct import learn
 from seaduct.acoustics import InputError
 from seaduct.acoustics.checks import Floats, number
 from seaduct.generate import Block
+from seaduct.generate.simulation import whole
 from seaduct.learn.invariant_fit import ArrayInvariant
 from seaduct.learn.method import checked_options
 from seaduct.scenarios import Overrides, Scenario, ScenarioLike
@@ -104,7 +105,7 @@ def vertical_paper(
     if len(loaded.moorings) != 2:
         raise InputError(f"the paper has two array.moorings, and {name} has {len(loaded.moorings)}")
     minutes, step = number("minutes", minutes, 10, 1e4), number("step", step, 1, 600, "s")
-    number("seed", seed, 0, 2**32 - 1)
+    seed = whole("seed", seed, 0, 2**32 - 1)
     network = {"width": width, "learning_rate": learning_rate, "epochs": epochs, "split": "random"}
     checked_options("scm-fnn", network)
     cruise = Cruise(loaded, seed, minutes, step)

@@ -136,27 +136,28 @@ def _indices(errors: Floats, rows: np.ndarray) -> Floats:
     return np.array([found.first_order, found.total_order]).reshape(2, -1)
 
 
-def lost_beyond(errors: Floats) -> float:
+def lost_beyond(scenario: Scenario, trials: "pd.DataFrame") -> float:
     """The size of error (%) past which a source is taken as lost, and not merely misplaced.
 
     For normal errors it is about five deviations. How far off a lost source falls is chance, which
-    every key stirs, so that would give them all large and noisy shares.
+    every key stirs, so that would give them all large and noisy shares. A pair has no
+    sidelobes, so its errors count up to `FAILED`.
     """
+    errors = signed_errors(trials["range"], trials["true_range"])
     usual = float(np.quantile(absolute_errors(errors), 0.25))
-    return min(max(_LOST * usual, _LEAST_LOST), FAILED)
+    return FAILED if scenario.pair else min(max(_LOST * usual, _LEAST_LOST), FAILED)
 
 
-def ranked(trials: "pd.DataFrame", factors: list[str], seed: int) -> "pd.DataFrame":
+def ranked(trials: "pd.DataFrame", factors: list[str], seed: int, cut: float) -> "pd.DataFrame":
     """A row for each factor, the greatest total index first, with bootstrap intervals.
 
-    The indices divide the variance of the error (%), and a lost source's is `lost_beyond`.
+    The indices divide the variance of the error (%), in which any past `cut` counts as that.
     `share` is the total index in per cent of their sum, and `rms` is the scatter that the factor
     causes by itself.
     """
     import pandas as pd
 
     errors = signed_errors(trials["range"], trials["true_range"])
-    cut = lost_beyond(errors)
     errors = np.where(np.abs(errors) < cut, errors, cut).reshape(-1, len(factors) + 2).T
     indices, rows = partial(_indices, errors), errors.shape[1]
     resamples = generator(seed, "bootstrap").integers(rows, size=(_RESAMPLES, rows))

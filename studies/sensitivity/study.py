@@ -16,7 +16,7 @@ from seaduct.scenarios.readers.text import FilePath
 from seaduct.scenarios.transect import opened
 from seaduct.studies.runner import running
 from seaduct.studies.samples import fingerprint, unseen
-from seaduct.studies.sensitivity.sobol import Saltelli, ranked
+from seaduct.studies.sensitivity.sobol import Saltelli, lost_beyond, ranked
 from seaduct.studies.sensitivity.sweep import Sweep, summed_up
 from seaduct.studies.sensitivity.trials import Estimator
 from seaduct.studies.sensitivity.variants import (
@@ -134,7 +134,7 @@ def sensitivity(
     with running("sensitivity", identity, out, files, workers, scheduler, progress) as runner:
         trials = work.run(runner)
     if isinstance(work, Saltelli):
-        results = ranked(trials, work.factors, seed)
+        results = ranked(trials, work.factors, seed, lost_beyond(base, trials))
     else:
         results = summed_up(trials, varied, points)
     return Sensitivity(base, seed, estimator.name(base), assume, varied, trials, results)

@@ -106,8 +106,9 @@ class Estimator:
         return estimate_range(self.model, data, guess=True)
 
     def _matched(self, assumed: Scenario, heard: Block) -> Block:
-        if self._matcher is None or self._matcher[0] is not assumed:
-            self._matcher = assumed, Matcher(assumed, quick=not self.thorough)
+        kept = self._matcher  # read once, since another of a worker's threads may replace it
+        if kept is None or kept[0] is not assumed:
+            self._matcher = kept = assumed, Matcher(assumed, quick=not self.thorough)
         names = list(assumed.moorings)
         mooring = np.array([names.index(name) for name in heard["array"]]) if names else None
-        return dict(self._matcher[1].estimate(heard["pressure"], mooring, guess=True))
+        return dict(kept[1].estimate(heard["pressure"], mooring, guess=True))

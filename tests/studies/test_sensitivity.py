@@ -4,11 +4,12 @@ import pytest
 
 from seaduct.acoustics import InputError
 from seaduct.app.cli import build
+from seaduct.app.reports.sensitivity import finding
 from seaduct.generate import dataset_job
 from seaduct.scenarios import load
 from seaduct.studies import sensitivity
 from seaduct.studies.errors import mean_and_band, range_scores
-from seaduct.studies.sensitivity.sobol import ranked
+from seaduct.studies.sensitivity.sobol import lost_beyond, ranked
 from seaduct.studies.sensitivity.sweep import Sweep
 from seaduct.studies.sensitivity.variants import factors, variants
 
@@ -28,6 +29,11 @@ def test_a_bottom_2_percent_deeper_shortens_range_by_4_percent(overrides):
     waveguide = [100 * (depth**-2 - 1) for depth in (0.98, 1, 1.02)]
     assert list(study.results["flat_range_bias"]) == pytest.approx(waveguide, abs=0.7)
     assert (study.trials.groupby("sample")["true_range"].nunique() == 1).all()
+
+
+def test_the_finding_says_how_far_the_array_may_lean():
+    study = sensitivity("savex", "array.tilt=-12,-1,0,1,12", 4, overrides=LEVEL, workers=1)
+    assert "% from -1° to 1°." in finding(study)
 
 
 def test_a_shared_solve_gives_what_generate_does():
@@ -112,7 +118,7 @@ def test_sobol_indices_of_a_sum():
     a, b = np.random.default_rng(0).normal(size=(2, 2048, 1, 3))
     draws = np.concatenate([a, b, np.where(np.eye(3, dtype=bool), b, a)], axis=1)
     trials = pd.DataFrame({"range": 100 + (draws @ [1, 2, 0]).ravel(), "true_range": 100})
-    results = ranked(trials, ["one", "two", "none"], 0)
+    results = ranked(trials, ["one", "two", "none"], 0, 100)
     assert list(results["key"]) == ["two", "one", "none"]
     assert list(results["total"]) == pytest.approx([0.8, 0.2, 0], abs=0.04)
     assert list(results["rms"]) == pytest.approx([2, 1, 0], abs=0.08)
@@ -125,7 +131,8 @@ def test_the_key_that_loses_the_source_outranks_those_that_only_stir_where_it_fa
     tilt, place, noise = draws.reshape(-1, 3).T
     true, sidelobe = 5000 + 4000 * place, 5000 + 4000 * np.sin(1e4 * (tilt + place + noise))
     found = np.where(np.abs(tilt) > 0.7, sidelobe, true * (1 + 0.001 * noise))
-    results = ranked(pd.DataFrame({"range": found, "true_range": true}), ["tilt", "r", "n"], 0)
+    trials = pd.DataFrame({"range": found, "true_range": true})
+    results = ranked(trials, ["tilt", "r", "n"], 0, lost_beyond(load("savex", LEVEL), trials))
     assert results["key"][0] == "tilt" and results["total"][0] > 2 * results["total"][1]
 
 
