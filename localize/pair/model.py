@@ -9,13 +9,13 @@ from seaduct.acoustics import InputError, Ocean, SoundSpeed
 from seaduct.acoustics.checks import Floats
 from seaduct.acoustics.ocean import MAX_DEPTH
 from seaduct.acoustics.rays.column import ray_profile, water_column
+from seaduct.localize.pair.coarsening import coarsened
 from seaduct.localize.pair.draws import RANGE, Prior
 from seaduct.localize.pair.likelihood import CORRELATION_1, DEPTH_1, DEPTH_2, PING_COLUMNS, Sea
 from seaduct.scenarios import Distribution, Scenario
 from seaduct.scenarios.distributions import Normal
 from seaduct.scenarios.extremes import bottom_extremes
 from seaduct.scenarios.pair import folded, roughness
-from seaduct.scenarios.readers.thinning import thin
 
 LEAST_ERROR = 1e-6  # s: a stated error of zero counts as this
 WHALE_SPEED = 1.5  # m/s
@@ -23,7 +23,6 @@ _PROBABILITIES = (np.arange(200) + 0.5) / 200
 _CELLS = 4096
 _EXACT = 0.004  # metres or degrees each way that stand for a fixed number
 _MAX_MODES = 8
-_MANY_POINTS, _THINNING = 50, 0.01  # a longer profile is thinned to this many m/s
 _PROFILE_KEYS = ("profile", "eofs", "surface_warming", "warming_depth", "thermocline")
 
 
@@ -118,10 +117,7 @@ class Model:
     def column(self, bottom: float, mode: int = 0) -> Floats:
         """The mean profile with one of its modes, down to `bottom`, for the ray kernels."""
         ocean = Ocean(self.profile, bottom, self.scenario.ocean_at().seabed)
-        column = water_column(ocean, self.modes[mode])
-        if len(column) > _MANY_POINTS:
-            return column[thin(column[:, 0], column[:, 1:].T, _THINNING)]
-        return column
+        return coarsened(water_column(ocean, self.modes[mode]))
 
     @cached_property
     def sea(self) -> Sea:

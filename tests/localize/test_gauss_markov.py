@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from seaduct.localize import expected_error, locate
+from seaduct.localize.pair.coarsening import coarsened
 from seaduct.localize.pair.gauss_markov import delays_and_jacobian
 from seaduct.localize.pair.model import Model
 
@@ -17,6 +18,18 @@ def test_the_jacobian_matches_finite_differences(sea, m):
 
     slopes = [(rows(step) - rows(-step))[:, 6] / 0.02 for step in 0.01 * np.eye(6)]
     assert rows(0)[:, :6] == pytest.approx(np.transpose(slopes), rel=1e-4, abs=1e-9)
+
+
+def test_a_noisy_cast_is_coarsened_with_the_same_delays(sea):
+    depth, rng = np.linspace(0, 1500, 3000), np.random.default_rng(0)
+    speed = sea().ocean_at().profile.at(depth) + 0.1 * rng.standard_normal(depth.size)
+    full = np.column_stack([depth, speed + 0.3 * np.sin(depth / 3), np.zeros(depth.size)])
+    coarse, rows = coarsened(full), np.zeros((2, 3, 8))
+    assert len(coarse) <= 100
+    for r, z in (300, 300), (1000, 250), (2500, 900):
+        for column, out in zip((full, coarse), rows, strict=True):
+            assert delays_and_jacobian(column, np.array([r, r + 70, z, 60, 110, 0.0]), 0.0, out)
+        assert rows[1, :, 6] == pytest.approx(rows[0, :, 6], abs=2e-5)
 
 
 @pytest.mark.parametrize(
