@@ -79,7 +79,7 @@ def delays_and_jacobian(column: Floats, m: Floats, roughness: float, out: Floats
             echo[at] = surface[k] - direct[k]
             out[1, at] += sign * direct[k]
         echo[7] = surface_variance(roughness, surface[1], column[0, 1], 0.0)
-    return math.isfinite(out[0, 6] + out[2, 6])
+    return not math.isnan(out[0, 6] + out[2, 6])
 
 
 @inline

@@ -111,7 +111,7 @@ def _curvature(rungs: Floats, at: int) -> float:
         return math.nan
     a, b, c = rungs[at - 1], rungs[at], rungs[at + 1]
     bend = (c[_SCORE] - b[_SCORE]) / (c[XI] - b[XI]) - (b[_SCORE] - a[_SCORE]) / (b[XI] - a[XI])
-    return 2 * abs(bend) / (c[XI] - a[XI]) if math.isfinite(bend) else math.nan
+    return 2 * abs(bend) / (c[XI] - a[XI]) if abs(bend) < math.inf else math.nan
 
 
 @hot

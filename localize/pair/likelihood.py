@@ -121,7 +121,7 @@ def arrive(sea: Sea, x: Floats, source: float, depth: float, square: float, out:
         both = pulse_times(column, x[2] if mode == 0 else 0.0, source, depth, distance)
         for path in range(2):
             ray = both[path]
-            out[path, BY_MODE + mode] = ray[4] if math.isfinite(ray[4]) else 0.0
+            out[path, BY_MODE + mode] = ray[4] if abs(ray[4]) < math.inf else 0.0
             if mode == 0:
                 out[path, BY_SQUARE] = ray[1] / (2 * distance)
                 out[path, TIME] = ray[0] + (square - held) * out[path, BY_SQUARE]
@@ -223,7 +223,7 @@ def linearise(
             rows[2, j] -= rows[0, j]
             rows[1, j] -= rows[0, j]
         has_1, has_2 = not math.isnan(pings[ping, TAU_1R1]), not math.isnan(pings[ping, TAU_2R2])
-        lit = math.isfinite(rows[2, size]) and by_lag > 0
+        lit = not math.isnan(rows[2, size]) and by_lag > 0
         if (
             not lit
             or (has_1 and math.isnan(rows[1, size]))

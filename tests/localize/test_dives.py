@@ -144,7 +144,7 @@ def test_pings_that_are_no_one_source_keep_their_own_fixes(preset, dive):
 def test_groups_and_the_papers_method_get_the_paths_side(preset, dive):
     picks = dive.picks.assign(station=np.arange(120) // 30)
     for options in (
-        {"by": "station", "overrides": {"source.speed": 1.5, "pair.drift": 1.5}},
+        {"by": "station", "overrides": {"source.speed": 1.5, "pair.drift": 2.5}},
         {"method": "gauss-markov"},
     ):
         fixes = locate(preset, picks, track=dive.track, **options)

@@ -20,6 +20,12 @@ def test_the_jacobian_matches_finite_differences(sea, m):
     assert rows(0)[:, :6] == pytest.approx(np.transpose(slopes), rel=1e-4, abs=1e-9)
 
 
+def test_a_shadow_at_either_hydrophone_is_reported(sea):
+    for ranges in (500, 9000), (9000, 500):
+        m = np.array([*ranges, 30, 60, 110, 0.0])
+        assert not delays_and_jacobian(Model(sea()).column(1500), m, 0.0, np.zeros((3, 8)))
+
+
 def test_a_noisy_cast_is_coarsened_with_the_same_delays(sea):
     depth, rng = np.linspace(0, 1500, 3000), np.random.default_rng(0)
     speed = sea().ocean_at().profile.at(depth) + 0.1 * rng.standard_normal(depth.size)
