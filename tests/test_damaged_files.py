@@ -140,6 +140,29 @@ TEXTS = {
         rows("time,depth_1,depth_2\n", "2015-05-25 22:03:{0},{0},{1:.1f}\n"),
     ),
     "cast.txt": (readers.read_cast, rows("Depth (m)  Speed (m/s)\n", "{0}  {1:.2f}\n", 30)),
+    "cast.aml": (
+        readers.read_cast,
+        rows(
+            "Latitude=43.1\n[MeasurementMetadata]\nColumns=Depth,SV\nUnits=m,m/s\n"
+            "[MeasurementData]\n",
+            "{0},{1:.2f}\n",
+        ),
+    ),
+    "cast.m1": (
+        readers.read_cast,
+        rows(
+            "<END_OF_HEADER>\nPress, SV\ndbar, m/s\n" + "1, 1505\n5, 1510\n3, 1507\n1, 2\n\n" * 2,
+            "{0}, {1:.2f}\n",
+        ),
+    ),
+    "cast.tob": (
+        readers.read_cast,
+        rows("; Datasets Press SOUND\n; [dbar] [ m/s]\n;\n", "1{0} {0} {1:.2f}\n"),
+    ),
+    "cast.svp": (
+        readers.read_cast,
+        rows("[SVP_VERSION_2]\nSection 2015-145 22:03 32:30:00 126:00:00\n", "{0} {1:.2f}\n"),
+    ),
     "chart.asc": (
         readers.read_chart,
         rows(
@@ -192,9 +215,48 @@ def test_sound_files(tmp_path, form):
     )
 
 
+def plain_wave(path):
+    soundfile.write(path, np.random.default_rng(0).uniform(-1, 1, (40, 2)), 8000, "PCM_16")
+    return path.read_bytes()
+
+
+def test_harp_files(tmp_path):
+    plain, table = plain_wave(path := tmp_path / "a.x.wav"), struct.pack("<B35xH18x", 1, 2)
+    for run in 0, 1:
+        table += struct.pack("<6BH4I8x", 15, 5, 25, 22, 3, run, 0, 172 + 80 * run, 80, 0, 8000)
+    survives(read_sound, path, plain[:36] + b"harp" + struct.pack("<I", 120) + table + plain[36:])
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        (b"guan", b"GUANO|Version: 1.0\nTimestamp: 2015-05-25T15:03:00.25-07:00\nTE: 1\n"),
+        (b"LIST", b"INFOICMT\x36\0\0\0Recorded at 23:03:00 25/05/2015 (UTC+1) by AudioMoth\0\0"),
+    ],
+    ids=["GUANO", "AudioMoth"],
+)
+def test_recorders_notes(tmp_path, name, text):
+    plain = plain_wave(tmp_path / "a.wav")
+
+    def read(path):
+        note = path.read_bytes()
+        (tmp_path / "a.wav").write_bytes(plain + name + struct.pack("<I", len(note)) + note)
+        assert Recording(tmp_path / "a.wav").duration
+
+    survives(read, tmp_path / name.decode(), text)
+
+
+@pytest.mark.parametrize("start", ["2015-05-25 22:03:00 GMT+00:00", "25/05/2015 22:03:00"])
+def test_soundtrap_logs(tmp_path, start):
+    plain_wave(sound := tmp_path / "67416073.150525220300.wav")
+    log = f'<X SamplingStartTimeUTC="{start}"/>\n<X SamplingStartTimeSubS="62500 us"/>'
+    survives(lambda _: read_sound(sound), sound.with_suffix(".log.xml"), log.encode())
+
+
 @pytest.mark.parametrize(
     "name",
     [
+        "profiles/060130_20150904_1159.rsk",
         "profiles/sta0860.cnv",
         "profiles/11E101663_20120821_122817.csv",
         "profiles/20120321_224205.asvp",

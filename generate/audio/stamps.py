@@ -91,11 +91,12 @@ def _broadcast(chunk: bytes, sound: SoundFile, zone: str | None) -> Stamp:
     return to_stamp(midnight + timedelta(seconds=clock + late), 1 / sound.rate, zone)
 
 
-def _soundtrap(sound: SoundFile) -> Stamp | None:
+def _soundtrap(sound: SoundFile, zone: str | None) -> Stamp | None:
     """The UTC start in the log that SoundTrap's software saves beside a file.
 
     The name may be in any zone, and settles the order of a date that isn't ISO 8601. The samples'
-    clock drifts from this one, so the stamp is held to a second whatever its digits.
+    clock drifts from this one, so the stamp is held to a second whatever its digits. PAMGuard's
+    unpacker puts its computer's time there instead, followed by the zone's letters.
     """
     beside = sound.path.with_suffix(".log.xml")
     if not beside.is_file():
@@ -105,13 +106,18 @@ def _soundtrap(sound: SoundFile) -> Stamp | None:
     if not (stated := re.search(r'SamplingStartTimeUTC="([^"]{1,40})"', text)):
         return None
     part = re.search(r'SamplingStartTimeSubS="(\d{1,6}) ?us', text)
-    late, named = (
-        timedelta(microseconds=int(part[1]) if part else 0),
-        _in_name(sound.path.stem, None),
-    )
-    if found := re.match(_ISO, stated[1]):
+    late = timedelta(microseconds=int(part[1]) if part else 0)
+    if found := re.fullmatch(rf"{_ISO}(?P<letters>[A-Z]{{2,5}})?", stated[1].replace("GMT", "UTC")):
+        if found["letters"] and zone is None:
+            raise InputError(
+                f"{beside} has its start in {found['letters']}, and not in UTC; give that zone "
+                "with --zone, as +09:00 or Asia/Seoul"
+            )
+        own = None if found["letters"] else to_zone(found["zone"])
         with suppress(ValueError):
-            return to_stamp(datetime.fromisoformat(found["time"] + "Z") + late, 1, None)
+            when = datetime.fromisoformat(found["time"]).replace(tzinfo=own)
+            return to_stamp(when + late, 1, zone)
+    named = _in_name(sound.path.stem, None)
     for form in _SOUNDTRAP_DATES:
         with suppress(ValueError):
             stamp = to_stamp(datetime.strptime(stated[1] + "Z", form + "%z") + late, 1, None)
@@ -129,7 +135,7 @@ def _in_metadata(sound: SoundFile, zone: str | None) -> Iterator[Stamp]:
     if found := re.match(_ISO, sound.guano("Timestamp")):
         with suppress(ValueError):
             yield _iso(found["time"], found["fraction"], found["zone"], zone)
-    if stamp := _soundtrap(sound):
+    if stamp := _soundtrap(sound, zone):
         yield stamp
     if sound.wave and b"bext" in sound.wave.chunks:
         with suppress(ValueError, OverflowError):
@@ -181,6 +187,7 @@ def find_stamp(
     """
     if pattern is not None:
         return _by_pattern(sound, pattern, zone)
+    zone = zone or ("UTC" if relative else None)
     inside, named = next(_in_metadata(sound, zone), None), _in_name(sound.path.stem, zone)
     if inside is None or named is None:
         return inside or named

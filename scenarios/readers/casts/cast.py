@@ -46,7 +46,7 @@ _SIGNATURES: dict[str, Callable[[str, str], list[Samples]]] = {
     r"\[SVP_VERSION|Section\s+\d{4}-\d": read_caris,
     r"Pressure units:|Tare Setting\s*:|Pressure_?Tare\w*=": read_valeport,
     r"\[MeasurementMetadata\]": read_aml,
-    r"<END_OF_HEADER>\s+Press,": read_mvp,
+    r"<END_OF_HEADER>\s+[A-Z]+,": read_mvp,
     r";[ \t]*Datasets\b": read_sea_and_sun,
 }
 

@@ -135,11 +135,14 @@ def gather(
 
 
 def stated_latitude(header: str) -> float | None:
-    """The latitude that a header gives, in degrees, or in degrees, minutes and seconds."""
+    """The latitude that a header gives, in degrees, or in degrees, minutes and seconds.
+
+    Loggers write 0 until they have a fix.
+    """
     pattern = r"(?i)(?<!default )\blat(?:itude)?\b[ \t]*[:=,;\t]+[ \t]*(-?\d[\d.:;°' ]*)([NS]\b)?"
     for match in re.finditer(pattern, header):
         parts = re.findall(r"\d+\.?\d*", match[1])[:3]
         degrees = sum(float(part) / 60.0**at for at, part in enumerate(parts))
-        if degrees <= 90:
+        if 0 < degrees <= 90:
             return -degrees if match[1].startswith("-") or match[2] in ("S", "s") else degrees
     return None

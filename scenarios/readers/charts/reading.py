@@ -15,7 +15,7 @@ from seaduct.scenarios.readers.charts.chart import DEGREE, Chart, wrap
 from seaduct.scenarios.readers.charts.esri import open_esri
 from seaduct.scenarios.readers.charts.grid import Grid, Positive
 from seaduct.scenarios.readers.notes import logger
-from seaduct.scenarios.readers.text import FilePath, existing
+from seaduct.scenarios.readers.text import FilePath, existing, starts_with
 
 log = logger(__name__)
 
@@ -137,4 +137,9 @@ def read_chart(
     if netcdf.is_netcdf(path):
         with netcdf.open_netcdf(path) as file:
             return depths(open_cf(file, str(path)))
+    if starts_with(path, b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"):
+        raise UnsupportedError(
+            f"{path} is a GeoTIFF; take the chart as netCDF, or convert it with "
+            "gdalwarp -t_srs EPSG:4326 -of netCDF"
+        )
     return depths(open_esri(path))

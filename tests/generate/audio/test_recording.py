@@ -118,7 +118,14 @@ def test_start_times(saved, name, chunk, options):
 
 
 @pytest.mark.parametrize(
-    "written", ["2015-05-06T22:03:00", "06/05/2015 22:03:00", "5/6/2015 10:03:00 PM"]
+    "written",
+    [
+        "2015-05-06T22:03:00",
+        "06/05/2015 22:03:00",
+        "5/6/2015 10:03:00 PM",
+        "2015-05-06 22:03:00 GMT",
+        "2015-05-07 07:03:00 GMT+09:00",
+    ],
 )
 def test_a_soundtrap_log_gives_utc_for_a_local_name(saved, written):
     path = saved("67416073.150507070300.wav")
@@ -126,6 +133,14 @@ def test_a_soundtrap_log_gives_utc_for_a_local_name(saved, written):
         f'<X SamplingStartTimeUTC="{written}"/><X SamplingStartTimeSubS="62500 us"/>'
     )
     assert Recording(path).start == np.datetime64("2015-05-06T22:03:00.0625")
+
+
+def test_a_soundtrap_log_that_pamguard_wrote_in_local_time_needs_its_zone(saved):
+    path = saved("67416073.150526070300.wav")
+    path.with_suffix(".log.xml").write_text('<X SamplingStartTimeUTC="2015-05-26 07:03:00 KST"/>')
+    with pytest.raises(InputError, match=r"in KST.*--zone"):
+        Recording(path)
+    assert spans(Recording(path, zone="Asia/Seoul")) == [(0, 2)]
 
 
 def test_pamguards_milliseconds_count_under_any_prefix_but_a_counter_breaks_nothing(saved):

@@ -181,6 +181,11 @@ def test_makers_headers(saved, head, row):
     assert profile.depth.tolist() == [1, 2, 3, 4, 5] == (1511 - profile.speed).tolist()
 
 
+def test_a_latitude_of_zero_is_a_logger_without_a_fix(saved):
+    head = "# latitude=0.0000\n# latitude=-21.85\npressure,sound_speed\n"
+    assert read_cast(saved(head + "1,1510\n50,1505\n")).latitude == -21.85
+
+
 def test_a_count_of_rows_is_not_taken_for_depth(saved):
     depth = np.r_[1:20, 20:0:-1] / 2
     with pytest.raises(InputError, match="can't tell which columns"):

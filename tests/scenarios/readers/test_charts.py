@@ -146,3 +146,9 @@ def test_known_places(shared):
     across = read_chart(world, [(0, 179.9), (0, -179.9)], 100_000)
     east, west, middle = across.at(0.25, [179.75, -179.75, 180])
     assert across.depth.size < 60 and middle == pytest.approx((east + west) / 2) and east > 4000
+
+
+def test_a_geotiff_is_refused_with_the_way_to_convert_it(tmp_path):
+    (path := tmp_path / "gebco.tif").write_bytes(b"II*\0" + bytes(100))
+    with pytest.raises(InputError, match=r"GeoTIFF.*gdalwarp"):
+        read_chart(path)
