@@ -51,6 +51,13 @@ def peak(value: Lanes) -> float:
 
 
 @inline
+def cubic_weights(at: float) -> tuple[float, float, float, float]:
+    """The weights of the values at 0, 1, 2 and 3 in the cubic through them."""
+    b, c, d = at - 1, at - 2, at - 3
+    return -b * c * d / 6, at * c * d / 2, -at * b * d / 2, at * b * c / 6
+
+
+@inline
 def _polynomial(coefficients: tuple[float, ...], x: Lanes) -> Lanes:
     result = spread(coefficients[0])
     for index in range(1, len(coefficients)):

@@ -6,8 +6,8 @@ import numpy as np
 
 from seaduct.acoustics.checks import Complexes, Floats, Mask
 from seaduct.acoustics.ocean import WATER_SPEEDS, Ocean
-from seaduct.acoustics.paths.ladder import ZONE, Ladder, Site, build, shapes
-from seaduct.acoustics.paths.march import Route, in_slots, march, sum_modes, wavenumbers
+from seaduct.acoustics.paths.ladder import ZONE, Ladder, Site, build, shapes, wavenumbers
+from seaduct.acoustics.paths.march import Route, march, sum_modes
 from seaduct.acoustics.paths.medium import relief, speed, steepest_slope, water_changes
 from seaduct.acoustics.request import Request
 from seaduct.acoustics.simd import WIDTH
@@ -22,8 +22,8 @@ _REACH = 20.0  # in depths: modes that survive this far take part in the couplin
 _GROUP = 3e7  # the most shape values that are held at once
 
 
-def _stride(site: Site, ladder: Ladder) -> float:
-    """The longest step that follows the beat of neighbouring modes, the bottom and the water."""
+def _strides(site: Site, ladder: Ladder) -> Floats:
+    """Each frequency's longest step that follows its modes' beat, the bottom and the water."""
     ocean = site.ocean
     f = int(ladder.counts[:, -1].argmax())
     modes = ladder.k[f, -1, : ladder.counts[f, -1]]
@@ -36,14 +36,16 @@ def _stride(site: Site, ladder: Ladder) -> float:
     stride = min(stride, 0.7 / (vertical * steepest_slope(ocean, site.far) + 1e-12))
     if water_changes(ocean):  # or the steps themselves would couple the modes that beat with them
         stride = min(stride, 5 / (k - modes[-1].real + 1e-12))
-    while True:
+    strides = np.zeros(site.frequency.size)
+    pitch = 1.0 if water_changes(ocean) else site.frequency / site.frequency[f]
+    while not strides.all():
         edges = np.linspace(0, ranges[-1], math.ceil(ranges[-1] / stride) + 1)
         missed = depths - np.interp(ranges, edges, ocean.bottom_at(edges))
-        roughness = np.trapezoid(missed**2, ranges) * (2 * vertical) ** 2
+        roughness = np.trapezoid(missed**2, ranges) * (2 * vertical * pitch) ** 2
         scattered = roughness * tangent / (2 * depths.mean())  # summed over bounces
-        if scattered < 0.005 or stride * k < 2:
-            return float(edges[1])
+        strides[(strides == 0) & ((scattered < 0.005) | (stride * k < 2))] = edges[1]
         stride /= 2
+    return strides
 
 
 def _route(site: Site, stride: float, request: Request, points: int, couple: bool) -> Route:
@@ -81,6 +83,24 @@ def _shapes(
     return k, shapes(water, k, counts, stops(depth), top)
 
 
+def _zones(site: Site, ladder: Ladder, route: Route) -> tuple[Complexes, Complexes]:
+    """k and ψ on the screen's grid in each zone; none if the water doesn't change."""
+    points = route.screen.shape[1]
+    if not points:
+        return np.empty((0, 0, 0), complex), np.empty((0, 0, 0, 0), complex)
+    grid = (np.arange(points) + 0.5) / points
+    k, psi = zip(*(_shapes(site, ladder, at, at * grid) for at in route.zone_depth), strict=True)
+    return np.array(k), np.array(psi)
+
+
+def _missed_phase(site: Site, route: Route) -> Floats:
+    """The screen is first order in the change of speed. This is what it misses, in radians."""
+    speed, points = site.profile.speed[0], route.screen.shape[1]
+    change = np.abs(route.screen).max(axis=1) * points / route.depth * speed**2
+    missed = 0.3 * np.sum(change**2 * route.length * (route.receiver < 0))
+    return np.asarray(missed * 2 * math.pi * site.frequency / speed)
+
+
 def _group(site: Site, request: Request, couple: bool) -> tuple[Complexes, Mask]:
     ocean = site.ocean
     _, bottoms = relief(ocean, request.farthest)
@@ -91,29 +111,20 @@ def _group(site: Site, request: Request, couple: bool) -> tuple[Complexes, Mask]
         return field, valid
     ladder.counts[~valid] = 0
     points = (3 * int(ladder.counts.max()) // (2 * WIDTH) + 5) * WIDTH * water_changes(ocean)
-    route = _route(site, _stride(site, ladder), request, points, couple)
-    if points:
-        # The screen is first order in the change of speed; this is the phase that it misses.
-        change = (
-            np.abs(route.screen).max(axis=1) * points / route.depth * site.profile.speed[0] ** 2
-        )
-        missed = 0.3 * np.sum(change**2 * route.length * (route.receiver < 0))
-        valid &= missed * 2 * math.pi * site.frequency / site.profile.speed[0] < 0.1
-    grid = (np.arange(points) + 0.5) / max(points, 1)
-    zones = [_shapes(site, ladder, depth, depth * grid) for depth in route.zone_depth if points]
-
-    _, source = _shapes(site, ladder, bottoms[0], np.array([request.source_depth]))
-    amplitude = np.zeros((request.range.size, *source[:, 0].shape), complex)
-    nothing = np.empty((0, 2, 0), np.float32)
-    for f in np.flatnonzero(valid):
-        shape = np.array([in_slots(psi[f], k[f]) for k, psi in zones]) if zones else nothing
-        omega = 2 * math.pi * site.frequency[f]
-        amplitude[:, f] = march(ladder, int(f), omega, route, shape, source[f, 0])
+    source = _shapes(site, ladder, bottoms[0], np.array([request.source_depth]))[1][:, 0]
+    amplitude = np.zeros((valid.size, request.range.size, source.shape[1]), complex)
+    strides, omega = _strides(site, ladder), 2 * math.pi * site.frequency
+    for stride in np.unique(strides):
+        route = _route(site, stride, request, points, couple)
+        if points:
+            valid &= _missed_phase(site, route) < 0.1
+        chosen = np.flatnonzero(valid & (strides == stride))
+        march(ladder, omega, chosen, route, _zones(site, ladder, route), source, amplitude)
     at_receivers = ocean.bottom_at(request.range)
     for bottom in np.unique(at_receivers):
         k, psi = _shapes(site, ladder, bottom, request.depth)
         here = at_receivers == bottom
-        field[:, here] = sum_modes(k, psi, amplitude[here], request.offset)
+        field[:, here] = sum_modes(k, psi, amplitude.compress(here, axis=1), request.offset)
     return field * (MODE_SUM / np.sqrt(np.add.outer(request.range, request.offset))), valid
 
 

@@ -4,24 +4,22 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from seaduct.acoustics.checks import Complexes, Floats, Indices, Mask
-from seaduct.acoustics.jit import kernel
-from seaduct.acoustics.lanemath import LANES, decay_root, peak
+from seaduct.acoustics.jit import inline, kernel
+from seaduct.acoustics.lanemath import LANES, decay_root, peak, right_root
 from seaduct.acoustics.ocean import Ocean, SoundSpeed
-from seaduct.acoustics.simd import WIDTH, load, store, where
+from seaduct.acoustics.simd import WIDTH, Lanes, load, store, where
 from seaduct.acoustics.waveguide.atlas import atlas, foresee, remember, turn_to
 from seaduct.acoustics.waveguide.column import Column, Stops, column, stops
 from seaduct.acoustics.waveguide.mesh import mesh
-from seaduct.acoustics.waveguide.roots import Goal, find, newton, record
+from seaduct.acoustics.waveguide.roots import Goal, find, most_modes, newton, record
 from seaduct.acoustics.waveguide.survey import (
-    Survey,
+    last_heard,
     lateral,
     leftover,
     phase,
     position,
-    steepest,
     survey,
     typical,
 )
@@ -69,43 +67,61 @@ class Ladder(NamedTuple):
 
 @kernel
 def _rung(
-    water: Column, table: Survey, bottom: Stops, near: float, far: float, room: int
+    water: Column, bottom: Stops, near: float, far: float, k2: Floats
 ) -> tuple[Indices, Complexes]:
-    """How many modes each frequency has, and their (x, ψ, ψ′) at the bottom."""
+    """How many modes each frequency has, and their k, its rate, ψ and ψ′ at the bottom."""
+    table = survey(water)
+    room = min(most_modes(table, water.omega.max(), 0.0), MAX_MODES + WIDTH)
     counts = np.zeros(water.omega.size, np.int64)
-    values = np.ones((3, water.omega.size, room), np.complex128)
-    endless = np.full(table.slowness.size, math.inf)
+    values = np.empty((4, water.omega.size, room), np.complex128)
+    endless, tail = np.full(table.slowness.size, math.inf), np.empty(0)
     known = atlas(water.omega.size, room, 2, _FORESIGHT)
     for f in known.order:
         omega = water.omega[f]
-        tail = leftover(table, omega, near)
+        if tail.size == 0 or water.water < len(water.segments):
+            tail = leftover(table, omega, near)
         whole = tail[0] * typical(water, f, near)
-        least = steepest(water, table, f, near, _WANTED * whole) ** 2
+        least = last_heard(water, table, tail, f, near, _WANTED * whole) ** 2
         wanted = int(phase(table, omega, least)) + 2
         if wanted > room or not lateral(water, table, f, near) < _ALLOWED * whole:
             continue
         goal = Goal(0.0, far, -math.inf, _TOLERANCE, 1.0, wanted)
         modes = find(water, table, endless, f, bottom, goal, True, known)
         base = (omega / water.base_speed) ** 2
-        found = 0
+        found, x = 0, complex(k2[f])
         while found < modes.found and (modes.gamma[found] ** 2 + base).real > 0:
-            values[0, f, found] = modes.gamma[found] ** 2 + base
-            values[1, f, found], values[2, f, found] = modes.shape[0, found], modes.slope[0, found]
-            found += 1
-        last = position(table, omega, values[0, f, max(found - 1, 0)].real)
-        if found == wanted or tail[last] < _ALLOWED * tail[0]:
-            counts[f] = found
+            found, x = found + 1, modes.gamma[found] ** 2 + base
+        if found < wanted and not tail[position(table, omega, x.real)] < _ALLOWED * tail[0]:
+            continue
+        counts[f] = found
+        for m in range(0, found, WIDTH):
+            k = right_root(load(modes.gamma, m) * load(modes.gamma, m) + base)
+            value, slope = load(modes.shape, m), load(modes.slope, m)
+            store(values[0, f], m, k)
+            # Deepening the water by dD inserts a thin slab of it, which moves x by this much.
+            store(values[1, f], m, ((k2[f] - k * k) * value * value + slope * slope) / (2.0 * k))
+            store(values[2, f], m, value)
+            store(values[3, f], m, slope)
     return counts, values
 
 
-def _solve(site: Site, bottom: float, room: int) -> tuple[NDArray[np.generic], ...]:
+def _solve(site: Site, bottom: float) -> tuple[Indices, Complexes, Floats]:
     water = site.column(bottom)
-    at = stops(np.array([bottom]))
-    counts, (x, value, slope) = _rung(water, survey(water), at, site.near, site.far, room)
-    k, k2 = np.sqrt(x), (water.omega / site.profile.at(np.nextafter(bottom, 0))) ** 2
-    # Deepening the water by dD inserts a thin slab of it, which moves x by this much.
-    rate = ((k2[:, None] - x) * value**2 + slope**2) / (2 * k)
-    return counts, k, rate, value, slope, k2
+    k2 = (water.omega / site.profile.at(np.nextafter(bottom, 0))) ** 2
+    return *_rung(water, stops(np.array([bottom])), site.near, site.far, k2), k2
+
+
+def _assemble(rungs: dict[float, tuple[Indices, Complexes, Floats]]) -> Ladder:
+    depths = sorted(rungs)
+    counts, values, k2 = zip(*(rungs[depth] for depth in depths), strict=True)
+    count = np.column_stack(counts)
+    room = (int(count.max()) // WIDTH + 1) * WIDTH
+    whole = np.ones((4, *count.shape, room), complex)
+    for rung, part in enumerate(item[..., :room] for item in values):
+        there = np.arange(part.shape[2]) < counts[rung][:, None]
+        np.copyto(whole[:, :, rung, : part.shape[2]], part, where=there)
+    k, rate, value, slope = whole
+    return Ladder(np.array(depths), count, k, rate, value, slope, np.column_stack(k2))
 
 
 def _rough(ladder: Ladder, site: Site) -> Mask:
@@ -129,24 +145,59 @@ def _rough(ladder: Ladder, site: Site) -> Mask:
 
 def build(site: Site, shallowest: float, deepest: float) -> Ladder:
     """Rungs that span these depths, closer where the modes change quickly."""
-    water = site.column(deepest)
-    most = min(phase(survey(water), water.omega.max(), 0.0) + 3, MAX_MODES)
-    room = (int(most) // WIDTH + 1) * WIDTH
     deepest = max(deepest, shallowest * 1.001)
     steps = math.ceil(math.log(deepest / shallowest) / _SPACING)
     new = list(shallowest * (deepest / shallowest) ** (np.arange(steps + 1) / steps))
-    rungs: dict[float, tuple[NDArray[np.generic], ...]] = {}
+    rungs: dict[float, tuple[Indices, Complexes, Floats]] = {}
     while True:
-        rungs |= {depth: _solve(site, depth, room) for depth in new}
-        depths = sorted(rungs)
-        parts = zip(*(rungs[depth] for depth in depths), strict=True)
-        ladder = Ladder(np.array(depths), *(np.stack(part, axis=1) for part in parts))
+        rungs |= {depth: _solve(site, depth) for depth in new}
+        ladder = _assemble(rungs)
         rough = _rough(ladder, site) & ladder.counts.all(axis=1, keepdims=True)
         split = rough.any(axis=0) & (np.diff(ladder.depth) > 0.01 * ladder.depth[1:])
         new = list((ladder.depth[1:] + ladder.depth[:-1])[split] / 2)
         if not new or len(rungs) + len(new) > MAX_RUNGS:
             ladder.counts[rough.any(axis=1)] = 0
             return ladder
+
+
+@inline
+def place(ladder: Ladder, f: int, depth: float) -> tuple[int, float, int]:
+    """The rung above a depth, the share of the way to the next, and how many modes both have."""
+    rung = 0
+    while rung < ladder.depth.size - 2 and ladder.depth[rung + 1] < depth:
+        rung += 1
+    part = (depth - ladder.depth[rung]) / (ladder.depth[rung + 1] - ladder.depth[rung])
+    return rung, part, min(ladder.counts[f, rung], ladder.counts[f, rung + 1])
+
+
+@inline
+def at_rungs(values: Complexes, f: int, rung: int, first: int) -> tuple[Lanes, Lanes]:
+    """Eight modes' values at a rung and at the next."""
+    at = (f * values.shape[1] + rung) * values.shape[2] + first
+    return load(values, at), load(values, at + values.shape[2])
+
+
+@inline
+def wavenumber(ladder: Ladder, f: int, rung: int, t: float, first: int) -> Lanes:
+    """Hermite's cubic between two rungs."""
+    low, high = at_rungs(ladder.k, f, rung, first)
+    start, end = at_rungs(ladder.rate, f, rung, first)
+    bend = t * (1 - t) * (ladder.depth[rung + 1] - ladder.depth[rung])
+    return low + (high - low) * (t * t * (3 - 2 * t)) + (start * (1 - t) - end * t) * bend
+
+
+@kernel
+def wavenumbers(ladder: Ladder, depth: float) -> tuple[Complexes, Indices]:
+    """k over (frequency, mode) at one bottom depth, and how many modes each frequency has."""
+    k = np.ones((len(ladder.k), ladder.k.shape[2]), np.complex128)
+    counts = np.empty(len(k), np.int64)
+    for f in range(len(k)):
+        rung, part, counts[f] = place(ladder, f, depth)
+        for first in range(0, counts[f], WIDTH):
+            there = load(LANES, 0) + first < counts[f]
+            value = wavenumber(ladder, f, rung, part, first)
+            store(k[f], first, where(there, value, k[f, 0] if first else ladder.k[f, rung, 0]))
+    return k, counts
 
 
 @kernel

@@ -1,15 +1,11 @@
 """Carry modal amplitudes along a path.
 
-With the field written as Σ aₘ ψₘ(z) / √(kₘr), a bottom depth D(r) and a change δk(r, z) in the
-water's wavenumber,
+With the field written as Σ aₘ ψₘ(z) / √(kₘr), a bottom depth D(r) and a change in the water,
 
     daₘ/dr = −ikₘaₘ + D′ Σ Cₘₙaₙ − i Σ Pₘₙaₙ,
-    Cₘₙ = ((ω²/c² − (xₘ + xₙ)/2) ψₘψₙ + ψ′ₘψ′ₙ) / (xₘ − xₙ) at the bottom,
-    Pₘₙ = ∫ ψₘ (ω/c) δk ψₙ dz / √(kₘkₙ).
 
-C is antisymmetric and P symmetric, so coupling moves energy and makes none. A step is half the
-phase, the exponential of the coupling, and the other half. C is averaged over the step against
-each pair's beat, so that steps may be long without aliasing.
+for the matrices of `coupling`. A step is half the phase, the exponential of the coupling, and the
+other half. The amplitudes are held in single precision, with their size apart.
 """
 
 import math
@@ -19,17 +15,16 @@ import numpy as np
 
 from seaduct.acoustics.checks import Complexes, Floats, Indices, Singles
 from seaduct.acoustics.jit import hot, inline, kernel
-from seaduct.acoustics.lanemath import LANES, right_root, total, travel
-from seaduct.acoustics.paths.ladder import Ladder
+from seaduct.acoustics.lanemath import LANES, cubic_weights, right_root, total, travel
+from seaduct.acoustics.paths.coupling import coupling, pack_shapes, product, scatter
+from seaduct.acoustics.paths.ladder import Ladder, place, wavenumber
 from seaduct.acoustics.simd import (
     SLOT,
     WIDTH,
-    Lanes,
     fetch,
     like,
     load,
     madd,
-    size,
     spread,
     square,
     stash,
@@ -37,10 +32,15 @@ from seaduct.acoustics.simd import (
     where,
 )
 
-_KEPT = 8  # coupling matrices
+_MATRICES = 8  # that are kept
+_TURNS = 64  # rows of the table of phases that are kept
+_CELL = 0.15  # radians between its rows, so that a cubic is good to 10⁻⁵
+_WEAK = 5e-4  # under this share of the power, a step's second order needs only its diagonal
 _SERIES = 1e-6  # a term of the exponential with less of the power than this is the last
 _ORDERS = 200
 _FADED = 1e-5  # eight modes with less of the power than this are the last to be carried
+_REVIEW = 4  # steps between looks at which modes have faded
+_FLOOR = 1e-15  # keeps numbers from the slow, subnormal range
 
 
 class Route(NamedTuple):
@@ -56,230 +56,194 @@ class Route(NamedTuple):
     screen: Floats  # (step, depth): δk/ω · dz/c on the zone's grid; no columns if nothing changes
 
 
-@hot
-def _place(ladder: Ladder, f: int, depth: float) -> tuple[int, float, int]:
-    """The rung above a depth, the share of the way to the next, and how many modes both have."""
-    rung = 0
-    while rung < ladder.depth.size - 2 and ladder.depth[rung + 1] < depth:
-        rung += 1
-    part = (depth - ladder.depth[rung]) / (ladder.depth[rung + 1] - ladder.depth[rung])
-    return rung, part, min(ladder.counts[f, rung], ladder.counts[f, rung + 1])
+class _Work(NamedTuple):
+    """What a march keeps. A row of `turns` or `matrices` holds whatever its tag says."""
 
-
-@inline
-def _ends(values: Complexes, f: int, rung: int, first: int) -> tuple[Lanes, Lanes]:
-    at = (f * values.shape[1] + rung) * values.shape[2] + first
-    return load(values, at), load(values, at + values.shape[2])
-
-
-@hot
-def _wavenumber(ladder: Ladder, f: int, rung: int, t: float, first: int) -> Lanes:
-    """Hermite's cubic between two rungs."""
-    low, high = _ends(ladder.k, f, rung, first)
-    start, end = _ends(ladder.rate, f, rung, first)
-    bend = t * (1 - t) * (ladder.depth[rung + 1] - ladder.depth[rung])
-    return low + (high - low) * (t * t * (3 - 2 * t)) + (start * (1 - t) - end * t) * bend
-
-
-@kernel
-def wavenumbers(ladder: Ladder, depth: float) -> tuple[Complexes, Indices]:
-    """k over (frequency, mode) at one bottom depth, and how many modes each frequency has."""
-    k = np.ones((len(ladder.k), ladder.k.shape[2]), np.complex128)
-    counts = np.empty(len(k), np.int64)
-    for f in range(len(k)):
-        rung, part, counts[f] = _place(ladder, f, depth)
-        for first in range(0, counts[f], WIDTH):
-            there = load(LANES, 0) + first < counts[f]
-            value = _wavenumber(ladder, f, rung, part, first)
-            store(k[f], first, where(there, value, k[f, 0] if first else ladder.k[f, rung, 0]))
-    return k, counts
+    turns: Singles  # exp(−ik · stride / 2) at evenly spaced depths
+    turn_tags: Indices
+    cells: Indices  # of that table, in each step between rungs
+    matrices: Singles
+    bands: Indices
+    diagonals: Singles
+    zone_tags: Indices
+    local: Complexes
+    shapes: Singles  # for each zone, from `pack_shapes`
+    field: Singles
+    vectors: Singles
 
 
 @hot
-def _coupling(
-    ladder: Ladder,
-    f: int,
-    depth: float,
-    stride: float,
-    local: Complexes,
-    matrix: Singles,
-    band: Indices,
+def _turn(
+    ladder: Ladder, f: int, rung: int, part: float, count: int, length: float, out: Singles
 ) -> None:
-    """Fill `matrix` with C at one depth, in slots (eight rows, column).
-
-    Pairs that beat more than once in a step don't couple, so each eight rows have only a `band`
-    of columns.
-    """
-    rung, part, count = _place(ladder, f, depth)
-    room = local.shape[1]
-    for first in range(0, room, WIDTH):
-        there = load(LANES, 0) + first < count
-        k = _wavenumber(ladder, f, rung, part, first)
-        store(local[0], first, k)
-        for row, values in ((1, ladder.value), (2, ladder.slope)):
-            low, high = _ends(values, f, rung, first)
-            store(local[row], first, where(there, low + (high - low) * part, 0.0))
-        beat = where(there, travel(k * (stride / 2)), 1.0)
-        store(local[3], first, beat)
-        store(local[4], first, 1.0 / beat)
-    widest = 2 * np.pi / stride
-    water = ladder.water[f, rung] + part * (ladder.water[f, rung + 1] - ladder.water[f, rung])
+    """exp(−ik · length / 2) of the first `count` modes, in slots."""
     for first in range(0, count, WIDTH):
-        k, value, slope = load(local[0], first), load(local[1], first), load(local[2], first)
-        beat, back = load(local[3], first), load(local[4], first)
-        vertical = 0.5 * (water - k * k)
-        start, end, last = first, min(first + WIDTH, count), min(first + WIDTH, count) - 1
-        while start and (local[0, start - 1] - local[0, first]).real < widest:
-            start -= 1
-        while end < count and (local[0, last] - local[0, end]).real < widest:
-            end += 1
-        start, end = start // 4 * 4, (end + 3) // 4 * 4
-        band[first // WIDTH, 0], band[first // WIDTH, 1] = start, end
-        for n in range(start, end):
-            other, apart = local[0, n], k - local[0, n]
-            both = (vertical + 0.5 * (water - other * other)) * value * local[1, n]
-            sine = (beat * local[4, n] - back * local[3, n]) * (1j / stride)
-            entry = (both + slope * local[2, n]) * sine / (apart * apart * (k + other))
-            inside = (square(apart) > 1e-24) * (size(apart.real) < widest)
-            stash(matrix, first // WIDTH * room + n, where(inside, entry, 0.0))
+        turn = travel(wavenumber(ladder, f, rung, part, first) * (length / 2))
+        stash(out, first // WIDTH, where(load(LANES, 0) + first < count, turn + _FLOOR, 0.0))
 
 
 @inline
-def _entry(slots: Singles, at: int) -> complex:
-    return complex(slots[np.uint64(at)], slots[np.uint64(at + WIDTH)])
+def _tabled_turn(
+    ladder: Ladder, f: int, at: tuple[int, float, int], stride: float, work: _Work, out: Singles
+) -> None:
+    """`_turn` for a whole step, by a cubic through the table's rows, which are made on demand."""
+    rung, part, count = at
+    cells = work.cells[rung]
+    cell = min(max(int(part * cells), 0), cells - 1)
+    for row in range(cell, cell + 4):
+        tag = row * len(work.cells) + rung
+        if work.turn_tags[row % _TURNS] != tag:
+            work.turn_tags[row % _TURNS] = tag
+            _turn(ladder, f, rung, (row - 1) / cells, count, stride, work.turns[row % _TURNS])
+    weights, blocks = cubic_weights(part * cells - cell + 1), work.turns.shape[1] // SLOT
+    for block in range((count + WIDTH - 1) // WIDTH):
+        turn = like(fetch(out, 0, 1j), 0.0)
+        for i in range(4):
+            slot = (cell + i) % _TURNS * blocks + block
+            turn = madd(fetch(work.turns, slot, 1j), weights[i], turn)
+        stash(out, block, turn)
+
+
+@hot
+def _review(a: Singles, blocks: int) -> tuple[int, float]:
+    """Scale `a` to unit power. Returns the blocks to carry on, and the root of its power."""
+    power, awake = 1e-300, 0
+    for block in range(blocks):
+        share = total(square(fetch(a, block, 1j)))
+        power += share
+        awake = block + 2 if share > _FADED * power else awake
+    for block in range(a.size // SLOT):
+        stash(a, block, fetch(a, block, 1j) * ((block < awake) / math.sqrt(power)))
+    return awake, math.sqrt(power)
 
 
 @inline
-def _product(matrix: Singles, row: int, vector: Singles, start: int, end: int) -> Lanes:
-    """Eight rows of a matrix, from slot `row`, times a vector in slots. Columns go by fours."""
-    one = two = three = four = like(fetch(matrix, 0, 1j), 0.0)
-    for n in range(start, end, 4):
-        at = n // WIDTH * WIDTH + n
-        one = madd(fetch(matrix, row + n, 1j), _entry(vector, at), one)
-        two = madd(fetch(matrix, row + n + 1, 1j), _entry(vector, at + 1), two)
-        three = madd(fetch(matrix, row + n + 2, 1j), _entry(vector, at + 2), three)
-        four = madd(fetch(matrix, row + n + 3, 1j), _entry(vector, at + 3), four)
-    return one + two + (three + four)
-
-
-@hot
-def _couple(
-    matrix: Singles, band: Indices, a: Singles, live: int, drop: float, out: Complexes
-) -> None:
-    """out = drop · C a, over the first `live` modes. `a` is in slots."""
-    for block in range((live + WIDTH - 1) // WIDTH):
-        end = min(band[block, 1], live) if drop else 0
-        coupled = _product(matrix, block * out.size, a, band[block, 0], end)
-        store(out, block * WIDTH, coupled * spread(drop))
-
-
-@hot
-def _scatter(
-    shape: Singles,
-    screen: Floats,
-    factor: complex,
-    a: Singles,
-    live: int,
-    field: Singles,
-    out: Complexes,
-) -> None:
-    """out += factor · Ψᵀ screen Ψ a, where `shape` is Ψ from `in_slots`. `field` is work space."""
-    for z in range(0, screen.size, WIDTH):
-        pressure = _product(shape[0], z // WIDTH * out.size, a, 0, live)
-        stash(field, z // WIDTH, pressure * load(screen, z))
-    for first in range(0, live, WIDTH):
-        scattered = _product(shape[1], first // WIDTH * screen.size, field, 0, screen.size)
-        store(out, first, load(out, first) + scattered * spread(factor))
-
-
-def in_slots(shape: Complexes, k: Complexes) -> Singles:
-    """ψ (depth, mode) over √k, and its transpose, each in slots (eight rows, column)."""
-    scaled = (shape / np.sqrt(k)).astype(np.complex64)
-    blocks = (item.reshape(-1, WIDTH, item.shape[1]).swapaxes(1, 2) for item in (scaled, scaled.T))
-    return np.array([np.stack((item.real, item.imag), axis=2).ravel() for item in blocks])
+def _couple(route: Route, step: int, omega: float, live: int, work: _Work, b: Singles) -> None:
+    """b = exp(drop · C − i · length · P) b, over the first `live` modes."""
+    drop, zone, blocks = route.drop[step], route.zone[step], (live + WIDTH - 1) // WIDTH
+    kept, room = zone % _MATRICES, b.size // 2
+    matrix, band = work.matrices[kept], work.bands[kept]
+    source, term, spare = b, work.vectors[3], work.vectors[4]
+    power = spread(0.0)
+    for order in range(1, _ORDERS):
+        for block in range(blocks):
+            end = min(band[block, 1], live) if drop else 0
+            moved = product(matrix, block * room, source, band[block, 0], end)
+            stash(term, block, madd(moved, drop / order, _FLOOR))
+        if route.screen.size:
+            factor = -1j * omega**2 * route.length[step] / order
+            scatter(work.shapes[zone], route.screen[step], factor, source, live, work.field, term)
+        added = spread(0.0)
+        for block in range(blocks):
+            added += square(fetch(term, block, 1j))
+            if order == 1:
+                power += square(fetch(b, block, 1j))
+        share = total(added) / total(power)
+        weak = order == 1 and share < _WEAK and not route.screen.size
+        for block in range(blocks):
+            old = fetch(b, block, 1j)
+            if weak:
+                old = madd(fetch(work.diagonals[kept], block, 1j) * (drop * drop / 2), old, old)
+            stash(b, block, old + fetch(term, block, 1j))
+        if weak or (order > 1 and not share > _SERIES * order**2):
+            break
+        source, term, spare = term, spare, term
 
 
 @hot
 def _march(
-    ladder: Ladder,
-    f: int,
-    omega: float,
-    route: Route,
-    shape: Singles,
-    a: Complexes,
-    out: Complexes,
-    work: tuple[Singles, Indices, Indices, Complexes, Singles, Singles],
+    ladder: Ladder, f: int, omega: float, route: Route, work: _Work, scale: float, out: Complexes
 ) -> None:
-    matrices, held, bands, buffers, narrow, field = work
-    room, local, half, term, following = a.size, buffers[3:], buffers[0], buffers[1], buffers[2]
-    awake = room
+    """Carry `work.vectors[0]`, times `scale`, to each row of `out`."""
+    a, side, half = work.vectors[0], work.vectors[1], work.vectors[2]
+    awake = room = a.size // SLOT
     for step in range(route.length.size):
-        length, drop, zone = route.length[step], route.drop[step], route.zone[step]
-        b = a if route.receiver[step] < 0 else out[route.receiver[step]]
-        rung, part, count = _place(ladder, f, route.depth[step])
-        count = min(count, awake)
-        power, live = 0.0, 0
-        for first in range(0, room, WIDTH):
-            if first >= count:
-                store(b, first, spread(0j))
-                continue
-            turn = travel(_wavenumber(ladder, f, rung, part, first) * (length / 2))
-            turn = where(load(LANES, 0) + first < count, turn, 0.0)
-            store(half, first, turn)
-            store(b, first, load(a, first) * turn)
-            share = total(square(load(a, first) * turn))
-            power += share
-            live = first + 2 * WIDTH if share > _FADED * power else live
-        awake = live if route.receiver[step] < 0 else awake
-        live = min(live, count, _place(ladder, f, route.zone_depth[zone])[2])
-        matrix, band = matrices[zone % _KEPT], bands[zone % _KEPT]
-        if drop and held[zone % _KEPT] != zone:
-            _coupling(ladder, f, route.zone_depth[zone], route.stride, local, matrix, band)
-            held[zone % _KEPT] = zone
-        for order in range(1, _ORDERS if drop or route.screen.size else 0):
-            source, unit = b if order == 1 else term, math.sqrt(power) + 1e-300
-            for first in range(0, live, WIDTH):
-                stash(narrow, first // WIDTH, load(source, first) * (1 / unit) + 1e-15)
-            _couple(matrix, band, narrow, live, drop * unit / order, following)
-            if route.screen.size:
-                factor, screen = -1j * omega**2 * length / order, route.screen[step]
-                _scatter(shape[zone], screen, factor * unit, narrow, live, field, following)
-            term, following, added = following, term, spread(0.0)
-            for first in range(0, live, WIDTH):
-                store(b, first, load(b, first) + load(term, first))
-                added += square(load(term, first))
-            if order > 1 and not total(added) > _SERIES * order**2 * power:
-                break
-        for first in range(0, count, WIDTH):
-            store(b, first, load(b, first) * load(half, first))
+        drop, zone, receiver = route.drop[step], route.zone[step], route.receiver[step]
+        rung, part, count = place(ladder, f, route.depth[step])
+        if step % _REVIEW == 0:
+            awake, factor = _review(a, min(awake, room))
+            scale *= factor
+        if receiver < 0:
+            _tabled_turn(ladder, f, (rung, part, count), route.stride, work, half)
+        else:
+            _turn(ladder, f, rung, part, count, route.length[step], half)
+        b, blocks = a if receiver < 0 else side, min((count + WIDTH - 1) // WIDTH, awake)
+        for block in range(blocks):
+            stash(b, block, madd(fetch(a, block, 1j), fetch(half, block, 1j), _FLOOR))
+        for block in range(blocks, min(awake, room)):
+            stash(b, block, spread(0j))
+        kept = zone % _MATRICES
+        if drop and work.zone_tags[kept] != zone:
+            work.zone_tags[kept] = zone
+            matrix = work.matrices[kept], work.bands[kept], work.diagonals[kept]
+            coupling(ladder, f, route.zone_depth[zone], route.stride, work.local, *matrix)
+        if drop or route.screen.size:
+            live = min(blocks * WIDTH, count, place(ladder, f, route.zone_depth[zone])[2])
+            _couple(route, step, omega, live, work, b)
+        for block in range(blocks):
+            value = fetch(b, block, 1j) * fetch(half, block, 1j)
+            if receiver < 0:
+                stash(a, block, value)
+            else:
+                store(out[receiver], block * WIDTH, value * spread(scale))
 
 
 @kernel
 def march(
-    ladder: Ladder, f: int, omega: float, route: Route, shape: Singles, a: Complexes
-) -> Complexes:
-    """Carry amplitudes `a` at frequency `f` along the route, and return them over (range, mode).
+    ladder: Ladder,
+    omega: Floats,
+    chosen: Indices,
+    route: Route,
+    zones: tuple[Complexes, Complexes],
+    source: Complexes,
+    out: Complexes,
+) -> None:
+    """Carry amplitudes along the route at the `chosen` frequencies.
 
-    `shape` is `in_slots` for each zone, if the route has a screen. `a` is overwritten.
+    `source` is over (frequency, mode), and `out` over (frequency, range, mode). If the route has a
+    screen, `zones` has k over (zone, frequency, mode) and ψ over (zone, frequency, depth, mode).
     """
-    blocks = a.size // WIDTH
-    work = (
-        np.empty((_KEPT, blocks * a.size * SLOT), np.float32),
-        np.full(_KEPT, -1),
-        np.zeros((_KEPT, blocks, 2), np.int64),
-        np.zeros((8, a.size), np.complex128),
-        np.zeros(blocks * SLOT, np.float32),
-        np.empty(2 * route.screen.shape[1], np.float32),
+    room, points = source.shape[1], route.screen.shape[1]
+    blocks = room // WIDTH
+    work = _Work(
+        np.empty((_TURNS, 2 * room), np.float32),
+        np.empty(_TURNS, np.int64),
+        np.empty(ladder.depth.size - 1, np.int64),
+        np.empty((_MATRICES, blocks * room * SLOT), np.float32),
+        np.zeros((_MATRICES, blocks, 2), np.int64),
+        np.empty((_MATRICES, 2 * room), np.float32),
+        np.empty(_MATRICES, np.int64),
+        np.zeros((5, room), np.complex128),
+        np.zeros((len(zones[0]), 2, 2 * room * points), np.float32),
+        np.empty(2 * points, np.float32),
+        np.zeros((5, 2 * room), np.float32),
     )
-    out = np.empty((route.receiver[-1] + 1, a.size), np.complex128)
-    _march(ladder, f, omega, route, shape, a, out, work)
-    return out
+    for f in chosen:
+        work.turn_tags.fill(-1)
+        work.zone_tags.fill(-1)
+        for rung in range(work.cells.size):
+            fastest = 0.0
+            for m in range(min(ladder.counts[f, rung], ladder.counts[f, rung + 1])):
+                for rate in ladder.rate[f, rung, m], ladder.rate[f, rung + 1, m]:
+                    fastest = max(fastest, abs(rate.real) + abs(rate.imag))
+            swing = fastest * (ladder.depth[rung + 1] - ladder.depth[rung]) * route.stride / 2
+            work.cells[rung] = int(swing / _CELL) + 4
+        for zone in range(len(zones[0])):
+            count = place(ladder, f, route.zone_depth[zone])[2]
+            pack_shapes(zones[1][zone, f], zones[0][zone, f], count, work.shapes[zone])
+        power = 1e-300
+        for first in range(0, room, WIDTH):
+            power += total(square(load(source[f], first)))
+        for first in range(0, room, WIDTH):
+            start = load(source[f], first) * (1 / math.sqrt(power))
+            stash(work.vectors, first // WIDTH, start + _FLOOR)
+        _march(ladder, f, omega[f], route, work, math.sqrt(power), out[f])
 
 
 @kernel
 def sum_modes(k: Complexes, shape: Complexes, amplitude: Complexes, offset: Floats) -> Complexes:
     """Σ aₘ ψₘ exp(−ikₘ · offset) / √kₘ over (frequency, range, depth)."""
-    field = np.zeros((len(k), len(amplitude), offset.size), np.complex128)
+    field = np.zeros((len(k), amplitude.shape[1], offset.size), np.complex128)
     for f in range(len(k)):
         for first in range(0, k.shape[1], WIDTH):
             if k[f, first] == 1:  # filler
@@ -288,6 +252,6 @@ def sum_modes(k: Complexes, shape: Complexes, amplitude: Complexes, offset: Floa
             spreading = 1.0 / right_root(number)
             for z in range(offset.size):
                 wave = load(shape[f, z], first) * spreading * travel(number * offset[z])
-                for r in range(len(amplitude)):
-                    field[f, r, z] += total(wave * load(amplitude[r, f], first))
+                for r in range(amplitude.shape[1]):
+                    field[f, r, z] += total(wave * load(amplitude[f, r], first))
     return field

@@ -15,7 +15,7 @@ import numpy as np
 from seaduct.acoustics.checks import Complexes, Floats, Indices
 from seaduct.acoustics.errors import UnsupportedError
 from seaduct.acoustics.jit import hot, kernel
-from seaduct.acoustics.lanemath import total
+from seaduct.acoustics.lanemath import cubic_weights, total
 from seaduct.acoustics.ocean import Ocean, Seabed
 from seaduct.acoustics.paths import pade
 from seaduct.acoustics.paths.medium import relief, speed, steepest_slope, water_changes
@@ -119,9 +119,7 @@ def _update(grid: _Grid, state: _State, first: int, bottom: float, water: Comple
 def _stencil(grid: _Grid, depth: float) -> tuple[int, tuple[float, float, float, float]]:
     """The first of four nodes around a depth, and their weights in a cubic."""
     first = min(max(int(depth / grid.spacing) - 1, 0), grid.even - 4)
-    a = depth / grid.spacing - first
-    b, c, d = a - 1, a - 2, a - 3
-    return first, (-b * c * d / 6, a * c * d / 2, -a * b * d / 2, a * b * c / 6)
+    return first, cubic_weights(depth / grid.spacing - first)
 
 
 @kernel

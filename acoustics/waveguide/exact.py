@@ -8,9 +8,9 @@ import numpy as np
 from seaduct.acoustics.checks import Complexes, Floats
 from seaduct.acoustics.errors import UnsupportedError
 from seaduct.acoustics.waveguide.atlas import atlas
-from seaduct.acoustics.waveguide.column import BOTTOM, END_SPEED, SPEED, TOP, Column, Stops, stops
-from seaduct.acoustics.waveguide.mesh import mesh
-from seaduct.acoustics.waveguide.roots import ALL, Goal, find, polish
+from seaduct.acoustics.waveguide.column import BOTTOM, END_SPEED, SPEED, TOP, Column, stops
+from seaduct.acoustics.waveguide.mesh import Mesh, mesh
+from seaduct.acoustics.waveguide.roots import ALL, Goal, find, polish, shapes_of
 from seaduct.acoustics.waveguide.survey import Survey
 
 _ERROR = 1e-12  # of x, relative to its largest value
@@ -26,11 +26,16 @@ class ExactModes(NamedTuple):
     shape: Complexes  # (mode, depth)
 
 
-def _polished(
-    column: Column, table: Survey, f: int, at: Stops, gamma: Complexes, loss: float
-) -> tuple[Complexes, Floats, Complexes]:
+def _mesh(column: Column, table: Survey, f: int, depth: Floats, loss: float) -> tuple[Mesh, float]:
+    """A mesh that is good to rounding, and the largest ω²/c²."""
     top = table.top * column.omega[f] ** 2
-    return polish(mesh(column, f, at, _ERROR * top, math.sqrt(top), loss, False), gamma, top)
+    return mesh(column, f, stops(depth), _ERROR * top, math.sqrt(top), loss, False), top
+
+
+def _polished(
+    column: Column, table: Survey, f: int, gamma: Complexes, loss: float
+) -> tuple[Complexes, Floats]:
+    return polish(*_mesh(column, table, f, np.empty(0), loss), gamma)
 
 
 def _roots(column: Column, table: Survey, f: int, lowest: float) -> Complexes | None:
@@ -51,7 +56,7 @@ def _roots(column: Column, table: Survey, f: int, lowest: float) -> Complexes | 
     while loss < 1:
         step = min(step, 1 - loss)
         guess = gamma + rate * step
-        new, gap, _ = _polished(column, table, f, surface, guess, loss + step)
+        new, gap = _polished(column, table, f, guess, loss + step)
         if np.all(np.abs(new**2 - guess**2) < 0.3 * gap):
             gamma, rate, loss, step = new, (new - gamma) / step, loss + step, 2 * step
         elif (step := step / 4) < 1e-14:
@@ -77,18 +82,15 @@ def exact_modes(column: Column, table: Survey, f: int, depth: Floats, speed: flo
     gamma = gamma[gamma.real + gamma.imag > 0]  # the rest have crossed the branch line
     if gamma.size == 0:
         return ExactModes(gamma, gamma.real, np.empty((0, depth.size), complex))
-    at = stops(depth)
-    gamma, _, shape = _polished(column, table, f, at, gamma, 1.0)
+    gamma, _ = _polished(column, table, f, gamma, 1.0)
     nudged = column._replace(omega=column.omega * (1 + _NUDGE))
-    higher, _, _ = _polished(nudged, table, f, at, gamma * (1 + _NUDGE), 1.0)
+    higher, _ = _polished(nudged, table, f, gamma * (1 + _NUDGE), 1.0)
     base = (omega / column.base_speed) ** 2
     k = np.sqrt(gamma**2 + base)
     k = k.real - 1j * np.abs(k.imag)
     change = (higher - gamma) * (higher + gamma) / _NUDGE + 2 * base  # ω dx/dω
-    below = np.maximum(depth - column.segments[-1, BOTTOM], 0)
     order = np.argsort(-k.real, kind="stable")
-    return ExactModes(
-        k[order],
-        1 / (change / (2 * k * omega)).real[order],
-        (shape.T * np.exp(-np.outer(gamma, below)))[order],
-    )
+    shape = shapes_of(*_mesh(column, table, f, depth, 1.0), gamma[order]).T
+    buried = np.flatnonzero(depth > column.segments[-1, BOTTOM])
+    shape[:, buried] *= np.exp(np.outer(gamma[order], column.segments[-1, BOTTOM] - depth[buried]))
+    return ExactModes(k[order], 1 / (change / (2 * k * omega)).real[order], shape)

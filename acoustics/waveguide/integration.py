@@ -5,15 +5,15 @@ path lifted above the poles, which damps its aliases. Each band of ranges has it
 smooth windows drop the wavenumbers that are too steep to survive or too slow to propagate.
 """
 
+import cmath
 import math
 
 import numpy as np
 
-from seaduct.acoustics.checks import Complexes, Floats
+from seaduct.acoustics.checks import Complexes, Floats, Indices
 from seaduct.acoustics.errors import UnsupportedError
-from seaduct.acoustics.jit import kernel
+from seaduct.acoustics.jit import hot, kernel
 from seaduct.acoustics.lanemath import right_root
-from seaduct.acoustics.request import bands
 from seaduct.acoustics.simd import WIDTH, load
 from seaduct.acoustics.waveguide.column import Column, Stops
 from seaduct.acoustics.waveguide.mesh import Mesh, mesh
@@ -22,23 +22,45 @@ from seaduct.acoustics.waveguide.spectrum import add_spectrum
 from seaduct.acoustics.waveguide.survey import Survey, steepest
 
 MAX_STEPS = 5e9  # wavenumbers times slabs, at one frequency
-
-_BAND = 4.0  # the farthest range of a band over its nearest
+BAND = 4.0  # the farthest range of a band over its nearest
 _DAMPING = 12.0  # nepers by which the lift of the path weakens each alias
 _EDGE = 11.0  # the width of a window's edge, times the nearest range
 _SKIRT = 5.0  # widths from the middle of an edge to its end
+_UNHEARD = 7.0  # nepers of decay, one way, past which the seabed returns nothing
+_GROUP = 64  # wavenumbers that share a depth of seabed
 _CHUNK = 2048
 _CROWDING = 4  # nodes per e-folding of k near zero
 
 
 @kernel
+def _heard(grid: Mesh, first: int, x: float) -> Mesh:
+    """The mesh, less the slabs that return nothing to node `first` at this x or any larger."""
+    decay = 0.0
+    for j in range(first, grid.slabs.size):
+        slab = grid.slabs[j]
+        if decay > _UNHEARD:
+            base = slab.mean, slab.density
+            return Mesh(grid.slabs[:j], grid.nodes, grid.spurs, *base, grid.terms, grid.work)
+        decay += cmath.sqrt(x - slab.mean).real * slab.thickness
+    return grid
+
+
+@kernel
 def _sample(grid: Mesh, k: Complexes, weight: Complexes) -> Complexes:
-    """weight · g(k) at each receiver. The arguments' length is a multiple of eight."""
+    """weight · g(k) at each receiver, for a multiple of eight rising wavenumbers."""
     amplitude = np.zeros((grid.nodes.size - 1, k.size), np.complex128)
-    for n in range(0, k.size, WIDTH):
-        gamma = right_root(load(k, n) * load(k, n) - grid.base)
-        add_spectrum(grid, gamma, load(weight, n), n, amplitude)
+    deepest = grid.nodes.max()
+    for first in range(0, k.size, _GROUP):
+        part = _heard(grid, deepest, (k[first] * k[first]).real)
+        for n in range(first, min(first + _GROUP, k.size), WIDTH):
+            gamma = right_root(load(k, n) * load(k, n) - part.base)
+            add_spectrum(part, gamma, load(weight, n), n, amplitude)
     return amplitude
+
+
+@hot
+def _erfc(x: float) -> float:
+    return math.erfc(x) if abs(x) < 6 else 2.0 * (x < 0)
 
 
 @kernel
@@ -53,11 +75,12 @@ def _path(
     k, weight = np.empty(count, np.complex128), np.empty(count, np.complex128)
     for i in range(count):
         t = (first + i) / _CROWDING
-        real = _CROWDING * step * (max(t, 0.0) + math.log1p(math.exp(-abs(t))))
-        rest = math.exp(-min(real / lift, 100.0))
-        window = math.erfc((real - fall) / width) - math.erfc((real - rise) / width)
+        bend = math.exp(-t) if t < 40 else 0.0
+        real = _CROWDING * step * (t + math.log1p(bend) if t > 0 else math.log1p(1 / bend))
+        rest = math.exp(-real / lift) if real < 40 * lift else 0.0
+        window = _erfc((real - fall) / width) - _erfc((real - rise) / width)
         k[i] = complex(real, lift * (1 - rest))
-        weight[i] = k[i] * complex(1, rest) * (window * step / (2 + 2 * math.exp(-t)))
+        weight[i] = k[i] * complex(1, rest) * (window * step / (2 + 2 * bend))
     return k, weight
 
 
@@ -112,19 +135,20 @@ def _band(
 def integrated_field(
     column: Column,
     table: Survey,
-    f: int,
+    chosen: Indices,
     stops: Stops,
     ranges: Floats,
     offset: Floats,
     out: Complexes,
 ) -> None:
-    """Fill `out` (range, depth) at frequency `f`, for ascending `ranges`."""
-    for band in bands(ranges, _BAND):
-        assumed = 0.1 / ranges[band.start]
+    """Fill `out` (frequency, range, depth) at the `chosen` frequencies, for one band of ranges."""
+    nearest = ranges.searchsorted(1.2 * ranges[0])
+    weakest = usual = 0.1 / ranges[0]
+    for f in chosen:
+        assumed = min(weakest, usual) or usual  # the field is likely as faint as the last one
         for _ in range(3):
-            _band(column, table, f, stops, ranges[band], offset, 1e-3 * assumed, out[band])
-            nearest = out[band][ranges[band] < 1.2 * ranges[band.start]]
-            weakest = math.sqrt(np.mean(np.abs(nearest) ** 2, axis=1).min())
+            _band(column, table, int(f), stops, ranges, offset, 1e-3 * assumed, out[f])
+            weakest = np.linalg.norm(out[f, :nearest], axis=1).min() / math.sqrt(offset.size)
             if not 0 < weakest < 0.3 * assumed:
                 break
             assumed = 0.3 * weakest

@@ -5,9 +5,9 @@ import numpy as np
 from seaduct.acoustics.checks import Complexes
 from seaduct.acoustics.errors import UnsupportedError
 from seaduct.acoustics.ocean import Ocean
-from seaduct.acoustics.request import Request
+from seaduct.acoustics.request import Request, bands
 from seaduct.acoustics.waveguide.column import column, stops
-from seaduct.acoustics.waveguide.integration import integrated_field
+from seaduct.acoustics.waveguide.integration import BAND, integrated_field
 from seaduct.acoustics.waveguide.modal import modal_field
 from seaduct.acoustics.waveguide.survey import survey
 
@@ -26,16 +26,26 @@ def level_field(
     table = survey(water)
     depths = stops(np.concatenate(([request.source_depth], request.depth)))
     out = np.empty(request.shape, np.complex128)
-    left = np.ones(len(out), bool)
-    if engine != "wavenumber":
-        left = modal_field(water, table, depths, request.range, request.offset, out)
-    if not left.any():
-        return out, {"modes"}
-    if engine == "modes":
-        raise UnsupportedError(
-            f"modes can't give the field to 1% at {request.frequency[left][0]:g} Hz and "
-            f"{request.nearest:g} m in this ocean; use the engine auto or wavenumber"
+    left, used = np.arange(len(out)), set()
+    # Modes may fail near the source and hold farther out, so each band of ranges tries them anew.
+    for band in bands(request.range, BAND):
+        if engine != "wavenumber":
+            rest = np.ascontiguousarray(out[left, band.start :]) if band.start else out
+            some = water._replace(omega=water.omega[left], absorption=water.absorption[left])
+            ranges = request.range[band.start :]
+            failed = modal_field(some, table, depths, ranges, request.offset, rest)
+            if band.start:
+                out[left, band.start :] = rest
+            left, used = left[failed], used if failed.all() else used | {"modes"}
+        if not left.size:
+            break
+        if engine == "modes":
+            raise UnsupportedError(
+                f"modes can't give the field to 1% at {request.frequency[left[0]]:g} Hz and "
+                f"{request.nearest:g} m in this ocean; use the engine auto or wavenumber"
+            )
+        integrated_field(
+            water, table, left, depths, request.range[band], request.offset, out[:, band]
         )
-    for f in np.flatnonzero(left):
-        integrated_field(water, table, int(f), depths, request.range, request.offset, out[f])
-    return out, {"wavenumber"} if left.all() else {"modes", "wavenumber"}
+        used.add("wavenumber")
+    return out, used

@@ -370,27 +370,39 @@ def find(
 
 
 @kernel
-def polish(grid: Mesh, start: Complexes, top: float) -> tuple[Complexes, Floats, Complexes]:
-    """Refine roots γ to rounding. Returns them, their gaps in x, and their shapes at the stops.
+def _padded(roots: Complexes) -> Complexes:
+    """A copy, with the last root repeated up to a multiple of eight."""
+    result = np.empty((roots.size + WIDTH - 1) // WIDTH * WIDTH, np.complex128)
+    for i in range(result.size):
+        result[i] = roots[min(i, roots.size - 1)]
+    return result
 
-    A root that doesn't converge comes back as NaN.
-    """
-    room = (start.size + WIDTH - 1) // WIDTH * WIDTH
-    gammas, x, gaps = np.empty(room, np.complex128), np.empty(room, np.complex128), np.empty(room)
-    shape = np.empty((grid.nodes.size, room), np.complex128)
-    for i in range(room):
-        gammas[i] = start[min(i, start.size - 1)]
-    for first in range(0, room, WIDTH):
+
+@kernel
+def polish(grid: Mesh, top: float, start: Complexes) -> tuple[Complexes, Floats]:
+    """Refine roots γ to rounding. Returns them, or NaN if one won't settle, and their gaps."""
+    gammas = _padded(start)
+    x, gaps = np.empty(gammas.size, np.complex128), np.empty(gammas.size)
+    for first in range(0, gammas.size, WIDTH):
         gamma, settled = load(gammas, first), spread(0.0)
         for _ in range(7):
-            before = gamma
-            gamma, step, scale = newton(grid, before, top)
-            record(grid, before, scale, first, shape, shape[:0])
+            gamma, step, _ = newton(grid, gamma, top)
+            settled = size(step) < 1e3 * _RESOLUTION * top
             if peak(-settled) < 0:
                 break
-            settled = size(step) < 1e3 * _RESOLUTION * top
         store(gammas, first, where(settled, gamma, math.nan))
         store(x, first, gamma * gamma)
-    for first in range(0, room, WIDTH):
+    for first in range(0, gammas.size, WIDTH):
         store(gaps, first, _gap(x, first, 0, start.size))
-    return gammas[: start.size], gaps[: start.size], shape[:, : start.size]
+    return gammas[: start.size], gaps[: start.size]
+
+
+@kernel
+def shapes_of(grid: Mesh, top: float, roots: Complexes) -> Complexes:
+    """ψ over (stop, mode), for roots γ from `polish`."""
+    gammas = _padded(roots)
+    shape = np.empty((grid.nodes.size, gammas.size), np.complex128)
+    for first in range(0, gammas.size, WIDTH):
+        gamma = load(gammas, first)
+        record(grid, gamma, newton(grid, gamma, top)[2], first, shape, shape[:0])
+    return shape[:, : roots.size]

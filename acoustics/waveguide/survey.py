@@ -43,6 +43,7 @@ class Survey(NamedTuple):
     fade: Floats  # (slowness, layer): ∫ |Im vertical slowness| dz, down to where the ray turns
     ramp: Floats  # (slowness, layer): what its gradient reflects if it is thin; 1 if the ray turns
     transit: Floats  # (slowness, layer): its share of `delay`
+    run: Floats  # (slowness, layer): its share of `cycle`
 
 
 @hot
@@ -85,10 +86,10 @@ def survey(column: Column) -> Survey:
     soft = math.inf
     if base > top and contrast < 1:
         soft = (rows[-1, END_SPEED] ** -2 - contrast * base) / (1 - contrast)
-    lines, tables = np.zeros((6, _POINTS)), np.zeros((4, _POINTS, layers + 1))
+    lines, tables = np.zeros((6, _POINTS)), np.zeros((5, _POINTS, layers + 1))
     result = Survey(
         top, soft, lines[0], lines[1], lines[2], lines[3], lines[4], lines[5],
-        tables[0], tables[1], tables[2], tables[3],
+        tables[0], tables[1], tables[2], tables[3], tables[4],
     )  # fmt: skip
     base_loss = column.base_speed.imag / column.base_speed.real
     lowest = math.inf
@@ -128,6 +129,7 @@ def survey(column: Column) -> Survey:
             delay, spent = _crossing(rows[i], p2)
             result.delay[n] += delay
             result.transit[n, at] += delay
+            result.run[n, at] += 2 * math.sqrt(max(p2, 0.0)) * spent
             result.cycle[n] += 2 * math.sqrt(max(p2, 0.0)) * spent
             if start.real > -start.imag and above.real <= -above.imag and not turned:
                 turned = True
@@ -192,25 +194,41 @@ def guess(table: Survey, omega: float, number: float, row: int) -> tuple[float, 
 
 
 @hot
-def _least_decay(table: Survey, omega: float, n: int) -> float:
-    """A lower bound on what the seabed takes from sound at row n, in nepers per metre of range.
+def _echoes(table: Survey, omega: float, n: int, decay: float) -> float:
+    """A bound on what the seabed returns at row n, with its echoes taken to add in phase.
 
-    The seabed's echoes are taken to add in phase, so no resonance can beat the bound.
+    Each is raised by exp(`decay` · the range that it spends in the layers).
     """
-    if table.cycle[n] == math.inf:
-        return 0.0
     bound = table.echo[n, table.echo.shape[1] - 1]
     for at in range(table.echo.shape[1] - 2, -1, -1):
         ramp = table.ramp[n, at]
-        if ramp < 1:
-            bound += ramp / max(1.0, omega * table.transit[n, at])
-        else:
-            bound = 1.0
-        back = min(bound, 1.0) * math.exp(-2 * omega * table.fade[n, at])
+        bound = bound + ramp / max(1.0, omega * table.transit[n, at]) if ramp < 1 else 1.0
+        back = bound if decay else min(bound, 1.0)
+        back *= math.exp(decay * table.run[n, at] - 2 * omega * table.fade[n, at])
         echo = table.echo[n, at]
-        bound = (echo + back) / (1 - echo * back) if echo * back < 1 else 1.0
-    bound += table.scatter[n]
-    return -math.log(min(max(bound, 1e-6), 1.0)) / float(table.cycle[n])
+        bound = (echo + back) / (1 - echo * back) if echo * back < 1 else math.inf
+    return float(bound + table.scatter[n])
+
+
+@hot
+def _least_decay(table: Survey, omega: float, n: int) -> float:
+    """A lower bound on what the seabed takes from sound at row n, in nepers per metre of range.
+
+    No resonance can beat it. Sound fades at least as fast as any rate at which a cycle, made good
+    for that rate along the path of each echo, still returns less than it sent.
+    """
+    if table.cycle[n] == math.inf:
+        return 0.0
+    water = table.cycle[n]
+    for run in table.run[n]:
+        water -= run
+    lost = -math.log(min(max(_echoes(table, omega, n, 0.0), 1e-6), 1.0))
+    decay = lost / table.cycle[n]
+    while 0 < 1.5 * decay * water < lost:
+        if not _echoes(table, omega, n, 1.5 * decay) * math.exp(1.5 * decay * water) < 1:
+            break
+        decay *= 1.5
+    return float(decay)
 
 
 @kernel
@@ -256,10 +274,17 @@ def lateral(column: Column, table: Survey, f: int, near: float) -> float:
 @kernel
 def steepest(column: Column, table: Survey, f: int, near: float, faint: float) -> float:
     """The wavenumber below which all that is left at `near` is under `faint`, in those units."""
-    omega = float(column.omega[f])
-    tail = leftover(table, omega, near)
+    return last_heard(column, table, leftover(table, column.omega[f], near), f, near, faint)
+
+
+@kernel
+def last_heard(
+    column: Column, table: Survey, tail: Floats, f: int, near: float, faint: float
+) -> float:
+    """`steepest`, given `leftover` as `tail`."""
+    omega, usual = float(column.omega[f]), typical(column, f, near)
     row = 0
-    while tail[row] * typical(column, f, near) > faint:
+    while tail[row] * usual > faint:
         row += 1
     k = omega * math.sqrt(max(table.top - table.slowness[row] ** 2, 0.0))
     if lateral(column, table, f, near) > faint:
