@@ -1,7 +1,7 @@
 """The Green's function, by whichever engine suits the ocean."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from seaduct.acoustics.bellhop import bellhop_field
 from seaduct.acoustics.checks import Complexes
 from seaduct.acoustics.errors import InputError, UnsupportedError
+from seaduct.acoustics.labels import labelled_array
 from seaduct.acoustics.ocean import Bathymetry, Ocean
 from seaduct.acoustics.paths.outward import outward_field
 from seaduct.acoustics.rays import ray_field
@@ -93,25 +94,6 @@ def green(
     """
     request = checked(ocean, frequency, source_depth, range, depth, offset)
     field, used = _solve(ocean, request, engine)
-    return _labelled(field, request, {"engine": used, "source_depth": request.source_depth})
-
-
-def _labelled(field: Complexes, request: Request, attrs: dict[str, Any]) -> "xr.DataArray":
-    """The field with its coordinates. xarray's own checks would add a fifth to a small solve."""
-    import pandas as pd
-    import xarray as xr
-    from xarray.core.indexing import PandasIndexingAdapter
-
-    units = {"frequency": "Hz", "range": "m", "depth": "m"}
-    indexes: dict[Any, Any] = {
-        name: xr.indexes.PandasIndex(pd.Index(getattr(request, name), copy=False), name)
-        for name in units
-    }
-    coordinates = {
-        name: xr.IndexVariable(  # type: ignore[no-untyped-call]
-            name, PandasIndexingAdapter(index.index), {"units": units[name]}, fastpath=True
-        )
-        for name, index in indexes.items()
-    }
-    variable = xr.Variable(tuple(units), field, attrs, fastpath=True)
-    return xr.DataArray(variable, coordinates, name="green", indexes=indexes, fastpath=True)
+    attrs = {"engine": used, "source_depth": request.source_depth}
+    axes = {"frequency": request.frequency, "range": request.range, "depth": request.depth}
+    return labelled_array("green", field, attrs, **axes)

@@ -13,7 +13,8 @@ from seaduct.acoustics.simd import WIDTH, Lanes, load, store, where
 from seaduct.acoustics.waveguide.atlas import atlas, foresee, remember, turn_to
 from seaduct.acoustics.waveguide.column import Column, Stops, column, stops
 from seaduct.acoustics.waveguide.mesh import mesh
-from seaduct.acoustics.waveguide.roots import Goal, find, most_modes, newton, record
+from seaduct.acoustics.waveguide.refining import newton, record
+from seaduct.acoustics.waveguide.roots import Goal, find, most_modes
 from seaduct.acoustics.waveguide.survey import (
     last_heard,
     lateral,

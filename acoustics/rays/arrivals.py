@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from seaduct.acoustics.checks import Complexes, Floats, Indices, number
 from seaduct.acoustics.errors import UnsupportedError
 from seaduct.acoustics.jit import hot, kernel
+from seaduct.acoustics.labels import Variable, labelled_set
 from seaduct.acoustics.ocean import Ocean
 from seaduct.acoustics.rays import found as row
 from seaduct.acoustics.rays.column import placed
@@ -18,7 +19,6 @@ from seaduct.acoustics.rays.search import (
     Search,
     ranked,
 )
-from seaduct.acoustics.rays.times import grid_dataset
 from seaduct.acoustics.request import FREQUENCIES
 
 if TYPE_CHECKING:
@@ -149,11 +149,11 @@ def eigenrays(
         for table in tables
     )
     dimensions = ("range", "depth", "arrival")
-    variables: dict[str, Any] = {"time": (dimensions, times, {"units": "s"})}
+    variables: dict[str, Variable] = {"time": (dimensions, times, {"units": "s"})}
     for (name, units), values in zip(_REALS.items(), reals, strict=True):
         variables[name] = dimensions, values, {"units": units}
-    variables |= {name: (dimensions, values) for name, values in zip(_COUNTS, counts, strict=True)}
-    variables["count"] = dimensions[:2], count.reshape(range.size, depth.size)
-    rays = grid_dataset(variables, range, depth)
-    rays.attrs.update(frequency=frequency, source_depth=source_depth)
-    return rays
+    for name, values in zip(_COUNTS, counts, strict=True):
+        variables[name] = dimensions, values, {}
+    variables["count"] = dimensions[:2], count.reshape(range.size, depth.size), {}
+    attrs = {"frequency": frequency, "source_depth": source_depth}
+    return labelled_set(variables, attrs, range=range, depth=depth)

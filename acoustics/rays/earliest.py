@@ -12,6 +12,7 @@ import numpy as np
 
 from seaduct.acoustics.checks import Floats, Indices
 from seaduct.acoustics.jit import hot, inline, kernel
+from seaduct.acoustics.rays.leaps import WORTHWHILE, aim, leap
 from seaduct.acoustics.rays.legs import (
     DEPTH,
     GRAZING,
@@ -79,20 +80,25 @@ def _solve(
 ) -> None:
     """Find the ray at each range from `near` to `far`, between which range only grows.
 
-    No ray here is earlier than floor[0] r + floor[1]. Newton's method runs on 1 / range, which is
-    nearly linear in s, and each root starts the next.
+    No ray here is earlier than floor[0] r + floor[1]. Each root starts Newton's method for the
+    next, and where only times are wanted, it starts a leap over many ranges.
     """
-    tolerance = 1e-6 if task[2] > 1 or line is not None else 3e-4
+    bare = task[2] == 1 and line is None
+    tolerance = 3e-4 if bare else 1e-6
     s = run = slope = time = 0.0
-    for row in range(first_from(table, near[1]), len(table)):
+    first, last = first_from(table, near[1]), first_from(table, np.nextafter(far[1], math.inf))
+    done = again = first
+    for row in range(first, last):
         r = table[row, RANGE]
-        if r > far[1]:
-            break
-        if floor[0] * r + floor[1] >= table[row, TIME] - _TIE:
+        if bare and run > 0 and again <= row <= last - WORTHWHILE:
+            ranges, times = table[row:last, RANGE], table[row:last, TIME]
+            count, s, run, slope = leap(nodes, span, family, ref, s, far[0], ranges, times)
+            done, again = row + count, row + count + WORTHWHILE
+        if row < done or floor[0] * r + floor[1] >= table[row, TIME] - _TIE:
             continue
         short, long = near[0], far[0]
         if run > 0.5 * r:
-            step = run / r * (r - run) / slope
+            step = aim(run, slope, r)
         else:
             s, step = long, (short - long) * near[1] / r * (far[1] - r) / (far[1] - near[1])
         for _ in range(200):
@@ -100,7 +106,7 @@ def _solve(
             if not min(short, long) <= s <= max(short, long):
                 s = 0.5 * (short + long)
             run, slope, time, _ = total(legs(nodes, span, family, ref, s), family)
-            step = run / r * (r - run) / slope
+            step = aim(run, slope, r)
             if abs(step) <= tolerance * s and abs(r - run) <= tolerance * r:
                 break
             if abs(r - run) <= 1e-12 * r:
@@ -115,7 +121,7 @@ def _solve(
         arrival = time + 0.5 * (p + 1 / math.sqrt(ref * ref + s * s)) * (r - run)
         if not arrival < table[row, TIME]:
             continue
-        if task[2] > 1 or line is not None:
+        if not bare:
             ca, cb = nodes[span[1], SPEED], nodes[span[2], SPEED]
             sa, sb = rise(ca, ref, root), rise(cb, ref, root)
             by_upper = p * sa / ca * (1 if family[0] > family[1] else -1)

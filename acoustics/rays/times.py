@@ -1,13 +1,14 @@
 """Travel times of the first arrivals on a grid of receivers."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from seaduct.acoustics.checks import Floats
 from seaduct.acoustics.errors import InputError
+from seaduct.acoustics.labels import Variable, labelled_set
 from seaduct.acoustics.ocean import Ocean
 from seaduct.acoustics.rays.column import placed, seabed_line, water_column
 from seaduct.acoustics.rays.earliest import BOTTOM, SPREAD, TIME, earliest_grid
@@ -51,16 +52,6 @@ def first_arrivals(
     return out
 
 
-def grid_dataset(variables: dict[str, Any], range: Floats, depth: Floats) -> "xr.Dataset":
-    """A Dataset of `variables` on a grid of receivers."""
-    import xarray as xr
-
-    metres = {"units": "m"}
-    return xr.Dataset(
-        variables, {"range": ("range", range, metres), "depth": ("depth", depth, metres)}
-    )
-
-
 def travel_times(
     ocean: Ocean,
     source_depth: float,
@@ -84,14 +75,12 @@ def travel_times(
     column = water_column(ocean, perturbation)
     source_depth, range, depth = placed(ocean, source_depth, range, depth)
     quantities = len(_QUANTITIES) if derivatives else 1
-    variables = {}
+    variables: dict[str, Variable] = {}
     for path in [paths] if isinstance(paths, str) else paths:
         out = first_arrivals(ocean, column, path, source_depth, range, depth, quantities)
         for (suffix, units), values in zip(_QUANTITIES.items(), out, strict=False):
             variables[path + suffix] = (("range", "depth"), values, {"units": units})
-    times = grid_dataset(variables, range, depth)
-    times.attrs["source_depth"] = source_depth
-    return times
+    return labelled_set(variables, {"source_depth": source_depth}, range=range, depth=depth)
 
 
 def echo_separation(
@@ -110,11 +99,9 @@ def echo_separation(
     )
     grid = ("range", "depth")
     with np.errstate(divide="ignore"):
-        variables = {
+        variables: dict[str, Variable] = {
             "separation": (grid, surface[0] - direct[0], {"units": "s"}),
             "direct_loss": (grid, 10 * np.log10(direct[-1]), {"units": "dB"}),
             "surface_loss": (grid, 10 * np.log10(surface[-1]), {"units": "dB"}),
         }
-    separation = grid_dataset(variables, range, depth)
-    separation.attrs["source_depth"] = source_depth
-    return separation
+    return labelled_set(variables, {"source_depth": source_depth}, range=range, depth=depth)

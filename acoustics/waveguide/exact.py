@@ -10,7 +10,8 @@ from seaduct.acoustics.errors import UnsupportedError
 from seaduct.acoustics.waveguide.atlas import atlas
 from seaduct.acoustics.waveguide.column import BOTTOM, END_SPEED, SPEED, TOP, Column, stops
 from seaduct.acoustics.waveguide.mesh import Mesh, mesh
-from seaduct.acoustics.waveguide.roots import ALL, Goal, find, polish, shapes_of
+from seaduct.acoustics.waveguide.refining import polish, shapes_of
+from seaduct.acoustics.waveguide.roots import ALL, Goal, find
 from seaduct.acoustics.waveguide.survey import Survey
 
 _ERROR = 1e-12  # of x, relative to its largest value

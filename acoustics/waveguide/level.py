@@ -26,7 +26,8 @@ def level_field(
     table = survey(water)
     depths = stops(np.concatenate(([request.source_depth], request.depth)))
     out = np.empty(request.shape, np.complex128)
-    left, used = np.arange(len(out)), set()
+    left = np.arange(len(out))
+    used: set[str] = set()
     # Modes may fail near the source and hold farther out, so each band of ranges tries them anew.
     for band in bands(request.range, BAND):
         if engine != "wavenumber":

@@ -11,22 +11,18 @@ from typing import NamedTuple
 import numpy as np
 
 from seaduct.acoustics.checks import Complexes, Floats
-from seaduct.acoustics.jit import hot, inline, kernel
+from seaduct.acoustics.jit import hot, kernel
 from seaduct.acoustics.lanemath import (
-    LANES,
     decay_root,
     larger,
     peak,
     real_exp,
-    right_root,
     total,
     travel_root,
 )
 from seaduct.acoustics.simd import (
     WIDTH,
     Lanes,
-    conjugate,
-    join,
     lane,
     load,
     root,
@@ -38,8 +34,9 @@ from seaduct.acoustics.simd import (
 )
 from seaduct.acoustics.waveguide.atlas import Atlas, Forecast, foresee, forget, remember, turn_to
 from seaduct.acoustics.waveguide.column import Column, Stops
-from seaduct.acoustics.waveguide.mesh import Mesh, mesh
-from seaduct.acoustics.waveguide.shoot import at_stop, count, extent, joined, shoot, splice
+from seaduct.acoustics.waveguide.mesh import mesh
+from seaduct.acoustics.waveguide.pinning import RESOLUTION, leave_axis, pin, separation
+from seaduct.acoustics.waveguide.refining import nearest_other, newton, record
 from seaduct.acoustics.waveguide.survey import (
     Survey,
     guess,
@@ -53,7 +50,6 @@ from seaduct.acoustics.waveguide.survey import (
 ALL = 2**62
 
 _STRAY = 0.25  # of the spacing of the modes
-_RESOLUTION = 1e-13  # of x, relative to its largest value
 
 
 class Goal(NamedTuple):
@@ -76,144 +72,6 @@ class Modes(NamedTuple):
     shape: Complexes  # ψ at (stop, mode)
     slope: Complexes  # ψ′/ρ at the node nearest to each stop
     level: float  # the mean over receivers of Σ |ψ(source) ψ(receiver) exp(−ik · near)|² / |k|
-
-
-@hot
-def _real_decay(grid: Mesh, x: Lanes, soft: float) -> tuple[Lanes, Lanes]:
-    """γ and dγ/dx of the real problem: it rises with x, and reflects in the true phase."""
-    gamma = right_root(x - grid.base)
-    rate = 0.5 * gamma.real / (square(gamma) + 1e-300)
-    return where(x > soft, 1e6, gamma.real + 1e-11), where(x > soft, 0.0, rate)
-
-
-@inline
-def _apart(trial: Floats) -> Lanes:
-    """The distance from each of `trial[1:9]` to its nearer neighbour."""
-    x = load(trial, 1)
-    return -larger(-size(load(trial, 0) - x), -size(load(trial, 2) - x))
-
-
-@hot
-def _pin(
-    grid: Mesh, first: int, top: float, soft: float, accept: float, trial: Floats, bounds: Floats
-) -> tuple[Lanes, Lanes, Lanes, Lanes, Lanes]:
-    """Settle `trial[1:9]` near real eigenvalues `first` and on, to `accept` times their gaps.
-
-    `trial[0]` and `trial[9]` are their neighbours. Returns x, the real γ, and what `splice` does.
-    """
-    for i in range(WIDTH):
-        bounds[0, i], bounds[1, i] = -math.inf, top
-    x = gamma = mismatch = norm = loss = spread(0.0)
-    stride = 0.5 * (trial[1] - trial[WIDTH + 1]) / WIDTH
-    for attempt in range(200):
-        x = load(trial, 1)
-        gamma, rate = _real_decay(grid, x, soft)
-        stable = shoot(grid, x, gamma, True)
-        above = count(grid, x, gamma)
-        mismatch, norm, loss = splice(grid, x, top, stable)
-        u, _ = joined(grid, grid.slabs.size, x)
-        step = mismatch / (norm + u * u * rate / grid.base_density)
-        gap = _apart(trial)
-        close = size(mismatch) < size(norm) * accept * gap
-        aimed = size(above - load(LANES, 0) - first - (step > 0.0)) < 0.5
-        if peak(-aimed * close) < 0:
-            break
-        for i in range(WIDTH):
-            for other in range(WIDTH):
-                side = int(lane(above, i) <= first + other)
-                if (trial[i + 1] < bounds[side, other]) == side:
-                    bounds[side, other] = trial[i + 1]
-        settled = True
-        for i in range(WIDTH):
-            low, high, move = bounds[0, i], bounds[1, i], lane(step, i)
-            if lane(aimed * close, i) or high - low < _RESOLUTION * top:
-                trial[i + 1] = min(max(trial[i + 1], low), high)
-                settled &= trial[i + 1] == lane(x, i)
-                continue
-            settled = False
-            # Overshoot a little, so that rounding never decides the sign of the next step.
-            trial[i + 1] += move + math.copysign(0.01 * accept * lane(gap, i), move)
-            if not (lane(aimed, i) and low < trial[i + 1] < high and attempt % 8 < 7):
-                behind = max(first + i - lane(above, i), 0.0)
-                down = high - stride * (1 + attempt + 2 * behind)
-                trial[i + 1] = (low + high) / 2 if low > -math.inf else down
-        if settled:
-            break
-    else:
-        norm = spread(math.nan)  # so that none of these roots is trusted
-    return x, gamma, mismatch, norm, loss
-
-
-@hot
-def _leave_axis(
-    grid: Mesh, x: Lanes, real_gamma: Lanes, mismatch: Lanes, norm: Lanes, loss: Lanes
-) -> tuple[Lanes, Lanes]:
-    """The complex γ near a real mode: phase above is linear in x, and the half-space is exact.
-
-    Also returns 1 where the half-space reflects too little for the real mode to mean anything.
-    """
-    slab = grid.slabs[grid.slabs.size - 1]
-    u, p = joined(grid, grid.slabs.size, x)
-    squared = slab.mean.real - x
-    admittance = root(size(squared) + 1e-12) / slab.density
-    energy = admittance * u * u + p * p / admittance
-    unit = 1.0 / (admittance * grid.base_density)
-    start = real_gamma * unit
-    free = x - grid.base + join(mismatch, loss) / norm
-    gamma = t = decay_root(free)
-    for _ in range(2):
-        end = gamma * unit
-        t = (end - start) / (1.0 + end * start)
-        turn = t * (15.0 + 4.0 * t * t) / (15.0 + 9.0 * t * t)  # arctan
-        half = 0.5 * energy * unit / (norm * (1.0 + end * end))
-        gamma = decay_root(half * (half + 2.0 * gamma) + free - energy * turn / norm) - half
-    return gamma, (square(t) > 0.72) * (squared > 0.0)
-
-
-@hot
-def newton(grid: Mesh, gamma: Lanes, top: float) -> tuple[Lanes, Lanes, Lanes]:
-    """One step toward complex modes: the new γ, the step in x, and 1/√norm for `joined`."""
-    x = gamma * gamma + grid.base
-    mismatch, norm, _ = splice(grid, x, top, shoot(grid, x, gamma, True))
-    u, _ = joined(grid, grid.slabs.size, x)
-    tail = u * u * (0.5 / grid.base_density)
-    half = norm * gamma + tail
-    radical = right_root(half * half + norm * mismatch)
-    step = mismatch / (half + where((radical * conjugate(half)).real < 0.0, -radical, radical))
-    new = gamma + step
-    return new, step * (gamma + new), right_root(new / (norm * new + tail))
-
-
-@hot
-def record(
-    grid: Mesh, gamma: Lanes, scale: Lanes, first: int, shape: Complexes, slope: Complexes
-) -> Lanes:
-    """After `newton` from γ: keep the shapes, and return the mean |ψ(source) ψ(z)|²."""
-    x = gamma * gamma + grid.base
-    bounds, source, power = extent(x), spread(0.0), spread(0.0)
-    for stop in range(grid.nodes.size):
-        u = at_stop(grid, stop, x, bounds) * scale
-        store(shape, stop * shape.shape[1] + first, u)
-        if slope.size:
-            store(
-                slope, stop * shape.shape[1] + first, joined(grid, grid.nodes[stop], x)[1] * scale
-            )
-        if stop:
-            power += square(u)
-        else:
-            source = square(u)
-    return power * source / max(grid.nodes.size - 1, 1)
-
-
-@hot
-def _gap(x: Complexes, first: int, start: int, end: int) -> Lanes:
-    """The distance from each of eight roots to the nearest other in `x[start:end]`."""
-    here, own = load(x, first), load(LANES, 0) + first
-    gap = spread(1e300)
-    for other in range(start, end):
-        distance = where(size(own - other) < 0.5, 1e300, size(here - x[other]))
-        gap = where(distance > gap, gap, distance)
-    return gap
 
 
 @kernel
@@ -299,10 +157,10 @@ def find(
                     drift, row = lag * (abs(lag) > 0.25), position(table, omega, above) // 2
                 for i in range(WIDTH + 1):
                     trial[i + 1], row = guess(table, omega, first + i + 1.0001 + drift, row)
-                pinned, real_gamma, mismatch, norm, loss = _pin(
+                pinned, real_gamma, mismatch, norm, loss = pin(
                     grid, first, top, table.soft * omega**2, accept, trial, bounds
                 )
-                gamma, clear = _leave_axis(grid, pinned, real_gamma, mismatch, norm, loss)
+                gamma, clear = leave_axis(grid, pinned, real_gamma, mismatch, norm, loss)
                 expected = before = scale = k = gamma
                 alive = unsure = spread(0.0)
                 for _ in range(12):
@@ -313,14 +171,14 @@ def find(
                     # A mode that has faded needs less accuracy, but must still be a root.
                     weight = -larger(-1.0, -root(alive * (usual * (first + 1) / whole)))
                     moved = size(step) * larger(weight / tolerance, 30.0)
-                    unsure = where(size(step) < _RESOLUTION * top, 0.0, moved)
-                    gap = _gap(x, first, max(first - 2, 0), first + WIDTH)
+                    unsure = where(size(step) < RESOLUTION * top, 0.0, moved)
+                    gap = nearest_other(x, first, max(first - 2, 0), first + WIDTH)
                     if peak(where(unsure < gap, 0.0, 1.0)) == 0:
                         break
                 power = record(fine, before, scale, first, shape, slope) * alive
                 # A root that strays far from where it was expected may have left another unfound.
                 here, pole, rate = load(trial, 1), gamma.real + gamma.imag > 0.0, -k.imag
-                spacing = where(pole, (trial[1] - trial[WIDTH + 1]) / WIDTH, _apart(trial))
+                spacing = where(pole, (trial[1] - trial[WIDTH + 1]) / WIDTH, separation(trial))
                 moved = size((gamma - expected) * (gamma + expected))
                 moved = where(pole, moved, size(gamma - expected) * (size(gamma) + size(expected)))
                 trusted = (moved < _STRAY * spacing) * (1.0 - clear)
@@ -359,50 +217,11 @@ def find(
                 failed, solve = solve, True
         clash = found
         for first in range(0, found * solved, WIDTH):
-            gap = _gap(x, first, 0, max(found, 2))
-            apart = gap > load(doubt, first) * 0.5 + 8 * _RESOLUTION * top
+            gap = nearest_other(x, first, 0, max(found, 2))
+            apart = gap > load(doubt, first) * 0.5 + 8 * RESOLUTION * top
             for i in range(min(WIDTH, found - first)):
                 clash = clash if lane(apart, i) else min(clash, first + i)
         if clash == found:
             break
         forget(atlas)
     return Modes(clash, clash == found and not failed, gammas, shape, slope, level)
-
-
-@kernel
-def _padded(roots: Complexes) -> Complexes:
-    """A copy, with the last root repeated up to a multiple of eight."""
-    result = np.empty((roots.size + WIDTH - 1) // WIDTH * WIDTH, np.complex128)
-    for i in range(result.size):
-        result[i] = roots[min(i, roots.size - 1)]
-    return result
-
-
-@kernel
-def polish(grid: Mesh, top: float, start: Complexes) -> tuple[Complexes, Floats]:
-    """Refine roots γ to rounding. Returns them, or NaN if one won't settle, and their gaps."""
-    gammas = _padded(start)
-    x, gaps = np.empty(gammas.size, np.complex128), np.empty(gammas.size)
-    for first in range(0, gammas.size, WIDTH):
-        gamma, settled = load(gammas, first), spread(0.0)
-        for _ in range(7):
-            gamma, step, _ = newton(grid, gamma, top)
-            settled = size(step) < 1e3 * _RESOLUTION * top
-            if peak(-settled) < 0:
-                break
-        store(gammas, first, where(settled, gamma, math.nan))
-        store(x, first, gamma * gamma)
-    for first in range(0, gammas.size, WIDTH):
-        store(gaps, first, _gap(x, first, 0, start.size))
-    return gammas[: start.size], gaps[: start.size]
-
-
-@kernel
-def shapes_of(grid: Mesh, top: float, roots: Complexes) -> Complexes:
-    """ψ over (stop, mode), for roots γ from `polish`."""
-    gammas = _padded(roots)
-    shape = np.empty((grid.nodes.size, gammas.size), np.complex128)
-    for first in range(0, gammas.size, WIDTH):
-        gamma = load(gammas, first)
-        record(grid, gamma, newton(grid, gamma, top)[2], first, shape, shape[:0])
-    return shape[:, : roots.size]

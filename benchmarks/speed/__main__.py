@@ -49,7 +49,9 @@ def main(*words):
             except MissingError as reason:
                 print(f"{name} is skipped: {reason}", file=sys.stderr)
                 continue
-            print(f"{line[:-1]}  {name}, {time.perf_counter() - start:.0f} s", flush=True)
+            print(
+                f"{line[:-1]}  {name.split()[0]}, {time.perf_counter() - start:.0f} s", flush=True
+            )
             if "--write" in words:
                 write({work: line})
 

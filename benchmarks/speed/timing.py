@@ -31,7 +31,7 @@ def row(work, sizes):
     keys say what the inputs are, and returns the figure as text."""
 
     def add(function):
-        ROWS[f"{function.__module__}.{function.__name__}"] = work, sizes, function
+        ROWS[f"{function.__module__}.{function.__name__} {work}"] = work, sizes, function
         return function
 
     return add

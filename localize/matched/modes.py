@@ -16,7 +16,8 @@ from seaduct.acoustics.simd import WIDTH, load, size, spread, store, where
 from seaduct.acoustics.waveguide.atlas import atlas
 from seaduct.acoustics.waveguide.column import END_SPEED, SPEED, Column, Stops, stops
 from seaduct.acoustics.waveguide.mesh import mesh
-from seaduct.acoustics.waveguide.roots import ALL, Goal, find, newton, record
+from seaduct.acoustics.waveguide.refining import newton, record
+from seaduct.acoustics.waveguide.roots import ALL, Goal, find
 from seaduct.acoustics.waveguide.survey import leftover, steepest, survey, typical
 
 Counts = NDArray[np.int64]

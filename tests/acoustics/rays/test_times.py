@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+import xarray as xr
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.integrate import quad
@@ -266,3 +267,25 @@ def test_water_that_changes_with_range_is_refused(ocean_of):
         travel_times(Ocean(section, 100, ocean.seabed), 5, 100, 5)
     with pytest.raises(UnsupportedError, match="internal waves"):
         travel_times(Ocean(ocean.profile, 100, ocean.seabed, True, InternalWaves(2)), 5, 100, 5)
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_a_table_of_close_ranges_equals_rays_solved_one_by_one(ocean_of, seed):
+    rng = np.random.default_rng(seed)
+    bottom = 10 ** rng.uniform(1.5, 3.6)
+    depth = np.sort([0, *rng.uniform(0, bottom, rng.integers(0, 12)), bottom])
+    speed = 1500 + rng.uniform(0, 8) * rng.standard_normal(depth.size).cumsum()
+    ocean = ocean_of(np.column_stack([depth, speed]))
+    source, *depths = rng.uniform(0, bottom, 5)
+    ranges = bottom * 10 ** rng.uniform(0, 1.7) * np.append(rng.random(300), [0, 1, 1])
+    place = ocean, source, ranges, [*depths, source]
+    paths = ["direct", "surface", "bottom"]
+    solved = travel_times(*place, paths=paths, derivatives=True)[paths]
+    xr.testing.assert_allclose(travel_times(*place, paths=paths), solved, rtol=0, atol=1e-9)
+
+
+def test_times_are_an_ordinary_dataset(any_ocean):
+    times = travel_times(any_ocean, 20, [100, 200], [30, 40, 50])
+    xr.testing.assert_identical(times, xr.Dataset.from_dict(times.to_dict()))
+    assert times.sel(range=200).sizes == {"depth": 3}
+    assert times.range.units == "m"
