@@ -1,9 +1,11 @@
 """Elementary functions of lanes, written as polynomials so that they stay vector code."""
 
 import math
+from typing import TypeVar
 
 import numpy as np
 
+from seaduct.acoustics.checks import Floats
 from seaduct.acoustics.jit import hot, inline
 from seaduct.acoustics.simd import (
     WIDTH,
@@ -18,6 +20,8 @@ from seaduct.acoustics.simd import (
     two_to,
     where,
 )
+
+Real = TypeVar("Real", float, Floats)
 
 LANES = np.arange(float(WIDTH))  # load it for each lane's own number
 
@@ -51,7 +55,7 @@ def peak(value: Lanes) -> float:
 
 
 @inline
-def cubic_weights(at: float) -> tuple[float, float, float, float]:
+def cubic_weights(at: Real) -> tuple[Real, Real, Real, Real]:
     """The weights of the values at 0, 1, 2 and 3 in the cubic through them."""
     b, c, d = at - 1, at - 2, at - 3
     return -b * c * d / 6, at * c * d / 2, -at * b * d / 2, at * b * c / 6

@@ -14,7 +14,7 @@ import numba
 import numpy as np
 from scipy.special import hankel2
 
-from seaduct.acoustics import Layer, Ocean, Seabed, SoundSpeed, UnsupportedError, green
+from seaduct.acoustics import Layer, Ocean, Seabed, SoundSpeed, green
 
 LOSS = 1 / (40 * np.pi * np.log10(np.e))  # Im c / Re c for 1 dB per wavelength
 
@@ -90,15 +90,19 @@ def case(seed):
     return ocean, frequency, source, bottom * 10 ** rng.uniform(0.7, 1.9), np.array(depths)
 
 
-if __name__ == "__main__":
-    count, first = map(int, [*sys.argv[1:], *["1000", "0"][len(sys.argv) - 1 :]])
+def within_a_band(seed):
+    """`green` at the case's frequency, asked for among others that it may be foreseen from."""
+    ocean, frequency, *place = case(seed)
+    rng = np.random.default_rng([seed, 1])
+    band = np.linspace(1, rng.uniform(1.1, 3), rng.choice([1, 21, 81]))
+    index = rng.integers(band.size)
+    return green(ocean, frequency * band / band[index], *place)[index]
+
+
+def main(count=1000, first=0):
     errors, engines = [], Counter()
     for seed in range(first, first + count):
-        try:
-            ours = green(*case(seed))
-        except UnsupportedError:
-            engines["refused"] += 1
-            continue
+        ours = within_a_band(seed)
         engines[ours.engine] += 1
         for fineness in 1, 4:
             theirs = plain(*case(seed), fineness)
@@ -109,3 +113,7 @@ if __name__ == "__main__":
             print(f"seed {seed}: {error:.2%} off by {ours.engine}", flush=True)
         errors.append(error)
     print(dict(engines), f"median {np.median(errors):.3%}, worst {max(errors):.2%}")
+
+
+if __name__ == "__main__":
+    main(*map(int, sys.argv[1:]))

@@ -6,20 +6,19 @@ import numpy as np
 
 from seaduct.acoustics.checks import Complexes, Floats, Mask
 from seaduct.acoustics.ocean import WATER_SPEEDS, Ocean
-from seaduct.acoustics.paths.ladder import ZONE, Ladder, Site, build, shapes, wavenumbers
-from seaduct.acoustics.paths.march import Route, march, sum_modes
+from seaduct.acoustics.paths.ladder import ZONE, Ladder, Site, build, modes_at
+from seaduct.acoustics.paths.march import Route, march
 from seaduct.acoustics.paths.medium import relief, speed, steepest_slope, water_changes
+from seaduct.acoustics.paths.receivers import received
 from seaduct.acoustics.request import Request
 from seaduct.acoustics.simd import WIDTH
-from seaduct.acoustics.waveguide.column import END_SPEED, SPEED, stops
-from seaduct.acoustics.waveguide.series import MODE_SUM
 
 MAX_SLOPE = 0.1
 MAX_LAYERED_SLOPE = 0.02  # the coupling leaves out what the layers' own tilt does
 MAX_DEPTH_RATIO = 3.0
 
 _REACH = 20.0  # in depths: modes that survive this far take part in the coupling
-_GROUP = 3e7  # the most shape values that are held at once
+_GROUP = 3e7  # the most shape values or amplitudes that are held at once
 
 
 def _strides(site: Site, ladder: Ladder) -> Floats:
@@ -73,23 +72,13 @@ def _route(site: Site, stride: float, request: Request, points: int, couple: boo
     return Route(stride, end - start, depth, drop, zone, receiver[order], zone_depth, screen)
 
 
-def _shapes(
-    site: Site, ladder: Ladder, bottom: float, depth: Floats
-) -> tuple[Complexes, Complexes]:
-    """k (frequency, mode) and ψ (frequency, depth, mode) at one bottom depth."""
-    k, counts = wavenumbers(ladder, bottom)
-    water = site.column(bottom)
-    top = water.segments[:, [SPEED, END_SPEED]].min() ** -2.0
-    return k, shapes(water, k, counts, stops(depth), top)
-
-
 def _zones(site: Site, ladder: Ladder, route: Route) -> tuple[Complexes, Complexes]:
     """k and ψ on the screen's grid in each zone; none if the water doesn't change."""
     points = route.screen.shape[1]
     if not points:
         return np.empty((0, 0, 0), complex), np.empty((0, 0, 0, 0), complex)
     grid = (np.arange(points) + 0.5) / points
-    k, psi = zip(*(_shapes(site, ladder, at, at * grid) for at in route.zone_depth), strict=True)
+    k, psi = zip(*(modes_at(site, ladder, at, at * grid) for at in route.zone_depth), strict=True)
     return np.array(k), np.array(psi)
 
 
@@ -106,12 +95,11 @@ def _group(site: Site, request: Request, couple: bool) -> tuple[Complexes, Mask]
     _, bottoms = relief(ocean, request.farthest)
     ladder = build(site, bottoms.min(), bottoms.max())
     valid = np.asarray(ladder.counts.all(axis=1))
-    field = np.zeros((valid.size, *request.shape[1:]), complex)
     if not valid.any():
-        return field, valid
+        return np.zeros((valid.size, *request.shape[1:]), complex), valid
     ladder.counts[~valid] = 0
     points = (3 * int(ladder.counts.max()) // (2 * WIDTH) + 5) * WIDTH * water_changes(ocean)
-    source = _shapes(site, ladder, bottoms[0], np.array([request.source_depth]))[1][:, 0]
+    source = modes_at(site, ladder, bottoms[0], np.array([request.source_depth]))[1][:, 0]
     amplitude = np.zeros((valid.size, request.range.size, source.shape[1]), complex)
     strides, omega = _strides(site, ladder), 2 * math.pi * site.frequency
     for stride in np.unique(strides):
@@ -120,12 +108,7 @@ def _group(site: Site, request: Request, couple: bool) -> tuple[Complexes, Mask]
             valid &= _missed_phase(site, route) < 0.1
         chosen = np.flatnonzero(valid & (strides == stride))
         march(ladder, omega, chosen, route, _zones(site, ladder, route), source, amplitude)
-    at_receivers = ocean.bottom_at(request.range)
-    for bottom in np.unique(at_receivers):
-        k, psi = _shapes(site, ladder, bottom, request.depth)
-        here = at_receivers == bottom
-        field[:, here] = sum_modes(k, psi, amplitude.compress(here, axis=1), request.offset)
-    return field * (MODE_SUM / np.sqrt(np.add.outer(request.range, request.offset))), valid
+    return received(site, ladder, amplitude, request), valid
 
 
 def coupled_field(ocean: Ocean, request: Request, couple: bool = True) -> tuple[Complexes, Mask]:
@@ -143,11 +126,11 @@ def coupled_field(ocean: Ocean, request: Request, couple: bool = True) -> tuple[
     near = min(request.nearest, bottoms.min() * min(_REACH, 0.2 / (rough + 1e-12)))
     near *= (bottoms.min() / bottoms.max()) ** 3  # a mode's loss falls as the cube of the depth
     profile = ocean.profile_at(request.farthest / 2)
-    size = request.frequency.size
+    modes = 2 * request.frequency.max() * bottoms.max() / profile.speed.min() + 30
+    size = int(_GROUP / (modes * max(request.shape[1:]))) + 1
     if water_changes(ocean):
-        modes = 2 * request.frequency.max() * bottoms.max() / profile.speed.min() + 30
         zones = 1 + math.log(bottoms.max() / bottoms.min()) / ZONE
-        size = min(int(_GROUP / (modes**2 * zones)) + 1, 16)
+        size = min(size, int(_GROUP / (modes**2 * zones)) + 1, 16)
     bands = np.split(request.frequency, range(size, request.frequency.size, size))
     sites = (Site(ocean, profile, band, near, request.farthest) for band in bands)
     groups = [_group(site, request, couple) for site in sites]

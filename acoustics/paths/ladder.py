@@ -11,7 +11,7 @@ from seaduct.acoustics.lanemath import LANES, decay_root, peak, right_root
 from seaduct.acoustics.ocean import Ocean, SoundSpeed
 from seaduct.acoustics.simd import WIDTH, Lanes, load, store, where
 from seaduct.acoustics.waveguide.atlas import atlas, foresee, remember, turn_to
-from seaduct.acoustics.waveguide.column import Column, Stops, column, stops
+from seaduct.acoustics.waveguide.column import END_SPEED, SPEED, Column, Stops, column, stops
 from seaduct.acoustics.waveguide.mesh import mesh
 from seaduct.acoustics.waveguide.refining import newton, record
 from seaduct.acoustics.waveguide.roots import Goal, find, most_modes
@@ -188,7 +188,7 @@ def wavenumber(ladder: Ladder, f: int, rung: int, t: float, first: int) -> Lanes
 
 
 @kernel
-def wavenumbers(ladder: Ladder, depth: float) -> tuple[Complexes, Indices]:
+def _wavenumbers(ladder: Ladder, depth: float) -> tuple[Complexes, Indices]:
     """k over (frequency, mode) at one bottom depth, and how many modes each frequency has."""
     k = np.ones((len(ladder.k), ladder.k.shape[2]), np.complex128)
     counts = np.empty(len(k), np.int64)
@@ -202,7 +202,7 @@ def wavenumbers(ladder: Ladder, depth: float) -> tuple[Complexes, Indices]:
 
 
 @kernel
-def shapes(water: Column, k: Complexes, counts: Indices, at: Stops, top: float) -> Complexes:
+def _shapes(water: Column, k: Complexes, counts: Indices, at: Stops, top: float) -> Complexes:
     """ψ over (frequency, stop, mode), from k (frequency, mode) that is already close."""
     result = np.zeros((len(k), at.depth.size, k.shape[1]), np.complex128)
     known = atlas(len(k), k.shape[1], at.depth.size, _FORESIGHT)
@@ -224,3 +224,13 @@ def shapes(water: Column, k: Complexes, counts: Indices, at: Stops, top: float) 
             for row in range(len(shape) * (first + WIDTH > counts[f])):
                 store(shape[row], first, where(there, load(shape[row], first), 0.0))
     return result
+
+
+def modes_at(
+    site: Site, ladder: Ladder, bottom: float, depth: Floats
+) -> tuple[Complexes, Complexes]:
+    """k (frequency, mode) and ψ (frequency, depth, mode) at one bottom depth."""
+    k, counts = _wavenumbers(ladder, bottom)
+    water = site.column(bottom)
+    top = water.segments[:, [SPEED, END_SPEED]].min() ** -2.0
+    return k, _shapes(water, k, counts, stops(depth), top)

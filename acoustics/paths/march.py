@@ -15,7 +15,7 @@ import numpy as np
 
 from seaduct.acoustics.checks import Complexes, Floats, Indices, Singles
 from seaduct.acoustics.jit import hot, inline, kernel
-from seaduct.acoustics.lanemath import LANES, cubic_weights, right_root, total, travel
+from seaduct.acoustics.lanemath import LANES, cubic_weights, total, travel
 from seaduct.acoustics.paths.coupling import coupling, pack_shapes, product, scatter
 from seaduct.acoustics.paths.ladder import Ladder, place, wavenumber
 from seaduct.acoustics.simd import (
@@ -238,20 +238,3 @@ def march(
             start = load(source[f], first) * (1 / math.sqrt(power))
             stash(work.vectors, first // WIDTH, start + _FLOOR)
         _march(ladder, f, omega[f], route, work, math.sqrt(power), out[f])
-
-
-@kernel
-def sum_modes(k: Complexes, shape: Complexes, amplitude: Complexes, offset: Floats) -> Complexes:
-    """Σ aₘ ψₘ exp(−ikₘ · offset) / √kₘ over (frequency, range, depth)."""
-    field = np.zeros((len(k), amplitude.shape[1], offset.size), np.complex128)
-    for f in range(len(k)):
-        for first in range(0, k.shape[1], WIDTH):
-            if k[f, first] == 1:  # filler
-                break
-            number = load(k[f], first)
-            spreading = 1.0 / right_root(number)
-            for z in range(offset.size):
-                wave = load(shape[f, z], first) * spreading * travel(number * offset[z])
-                for r in range(amplitude.shape[1]):
-                    field[f, r, z] += total(wave * load(amplitude[f, r], first))
-    return field

@@ -74,6 +74,29 @@ def nearest_other(x: Complexes, first: int, start: int, end: int) -> Lanes:
 
 
 @kernel
+def all_gaps(x: Complexes, count: int) -> Floats:
+    """`nearest_other` for each of the first `count` roots, whose real parts fall, or nearly."""
+    lowest, highest = np.empty(count), np.empty(count)
+    low, high = math.inf, -math.inf
+    for m in range(count):
+        lowest[m] = low = min(low, x[m].real)
+        highest[count - 1 - m] = high = max(high, x[count - 1 - m].real)
+    gaps = np.empty((count + WIDTH - 1) // WIDTH * WIDTH)
+    for first in range(0, count, WIDTH):
+        start, end = max(first - 1, 0), min(first + WIDTH + 1, count)
+        there, here = load(LANES, 0) + first < count, load(x, first).real
+        gap = nearest_other(x, first, start, end)
+        above = peak(where(there, here + gap, math.nan))
+        below = -peak(where(there, gap - here, math.nan))
+        while start > 0 and lowest[start - 1] < above:
+            start -= 1
+        while end < count and highest[end] > below:
+            end += 1
+        store(gaps, first, nearest_other(x, first, start, end))
+    return gaps
+
+
+@kernel
 def _padded(roots: Complexes) -> Complexes:
     """A copy, with the last root repeated up to a multiple of eight."""
     result = np.empty((roots.size + WIDTH - 1) // WIDTH * WIDTH, np.complex128)
@@ -86,7 +109,7 @@ def _padded(roots: Complexes) -> Complexes:
 def polish(grid: Mesh, top: float, start: Complexes) -> tuple[Complexes, Floats]:
     """Refine roots γ to rounding. Returns them, or NaN if one won't settle, and their gaps."""
     gammas = _padded(start)
-    x, gaps = np.empty(gammas.size, np.complex128), np.empty(gammas.size)
+    x = np.empty(gammas.size, np.complex128)
     for first in range(0, gammas.size, WIDTH):
         gamma, settled = load(gammas, first), spread(0.0)
         for _ in range(7):
@@ -96,9 +119,7 @@ def polish(grid: Mesh, top: float, start: Complexes) -> tuple[Complexes, Floats]
                 break
         store(gammas, first, where(settled, gamma, math.nan))
         store(x, first, gamma * gamma)
-    for first in range(0, gammas.size, WIDTH):
-        store(gaps, first, nearest_other(x, first, 0, start.size))
-    return gammas[: start.size], gaps[: start.size]
+    return gammas[: start.size], all_gaps(x, start.size)[: start.size]
 
 
 @kernel

@@ -36,7 +36,7 @@ from seaduct.acoustics.waveguide.atlas import Atlas, Forecast, foresee, forget, 
 from seaduct.acoustics.waveguide.column import Column, Stops
 from seaduct.acoustics.waveguide.mesh import mesh
 from seaduct.acoustics.waveguide.pinning import RESOLUTION, leave_axis, pin, separation
-from seaduct.acoustics.waveguide.refining import nearest_other, newton, record
+from seaduct.acoustics.waveguide.refining import all_gaps, nearest_other, newton, record
 from seaduct.acoustics.waveguide.survey import (
     Survey,
     guess,
@@ -216,11 +216,11 @@ def find(
             else:
                 failed, solve = solve, True
         clash = found
-        for first in range(0, found * solved, WIDTH):
-            gap = nearest_other(x, first, 0, max(found, 2))
-            apart = gap > load(doubt, first) * 0.5 + 8 * RESOLUTION * top
-            for i in range(min(WIDTH, found - first)):
-                clash = clash if lane(apart, i) else min(clash, first + i)
+        if solved:
+            gaps = all_gaps(x, max(found, 2))
+            clash = 0
+            while clash < found and gaps[clash] > 0.5 * doubt[clash] + 8 * RESOLUTION * top:
+                clash += 1
         if clash == found:
             break
         forget(atlas)

@@ -30,7 +30,7 @@ def ram(ocean, frequencies, source, reach, depths, grid):
             lyrw=1,
         ).run()  # fmt: skip
         rows.append(np.interp(depths, result["Depths"], result["CP Grid"][:, -1]).conj())
-    return np.array(rows)
+    return np.array(rows) / np.sqrt(reach)
 
 
 def correlation(a, b):

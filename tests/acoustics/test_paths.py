@@ -155,3 +155,14 @@ def test_a_vacuum_base_is_marched_only_under_layers_that_hide_it():
     assert correlation > 0.999 and level < 0.1
     with pytest.raises(UnsupportedError, match="vacuum base"):
         field(Seabed.vacuum([Layer(100, 1700, 1.5, 0.5)]))
+
+
+@pytest.mark.parametrize("name", ["gentle_slope", "sand_waves", "ridge"])
+def test_close_ranges_share_the_shapes_of_a_few_bottom_depths(reference, error, name):
+    ocean, grid, _ = reference(name)
+    ranges, depths = np.linspace(2000, 5000, 1501), np.linspace(5, 55, 8)
+    place = ocean, [200, 350, 500], grid["source_depth"]
+    many = green(*place, ranges, depths, depths / 20)
+    few = green(*place, ranges[::300], depths, depths / 20)
+    assert many.engine == "coupled"
+    assert error(many.values[:, ::300], few.values).max() < 0.003
