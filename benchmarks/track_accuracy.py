@@ -1,13 +1,13 @@
 """The accuracy of `track`, for docs/tracking.md.
 
-    python benchmarks/track_accuracy.py [FOLDER [RANGES.csv ...]]
+    python benchmarks/track_accuracy.py [FOLDER [RANGES.csv ...]] [--ships N] [--seed S]
 
 It tracks simulated ships over the chart of `savex`. FOLDER holds an independently simulated cruise,
 as scenario.toml and truth.csv; each RANGES.csv is what `match` or `range` made of that cruise.
 """
 
+import argparse
 import logging
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -120,8 +120,8 @@ def summary(frames):
     }
 
 
-def simulated(ships=16):
-    scenario, rng, rows = load("savex"), np.random.default_rng(0), {}
+def simulated(ships, seed):
+    scenario, rng, rows = load("savex"), np.random.default_rng(seed), {}
     truths = [voyage(scenario, rng, kind=("curves", "turns")[at % 2]) for at in range(ships)]
     for name, error, options, told in (
         ("0.3%", 0.003, {}, True),
@@ -162,5 +162,12 @@ def cruise(folder, files):
 
 if __name__ == "__main__":
     logging.disable(logging.WARNING)
-    results = cruise(Path(sys.argv[1]), sys.argv[2:]) if sys.argv[1:] else {}
-    print(pd.DataFrame(results | simulated()).T.round(1).to_string())
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path, nargs="?")
+    parser.add_argument("ranges", nargs="*")
+    parser.add_argument("--ships", type=int, default=24)
+    parser.add_argument("--seed", type=int, default=2027)
+    given = parser.parse_args()
+    results = cruise(given.folder, given.ranges) if given.folder else {}
+    results |= simulated(given.ships, given.seed) if given.ships else {}
+    print(pd.DataFrame(results).T.round(1).to_string())

@@ -156,20 +156,25 @@ def _claimed(out: Path, claim: str, writes: Sequence[str]) -> Iterator[Path]:
         raise InputError(f"another process is writing to {out}") from None
     with lock:
         _check_claim(out, claim, writes)  # another study may have come and gone since
-        with replacing(out / CLAIM) as temporary:
-            temporary.write_text(claim, encoding="utf-8")
-        work.mkdir(exist_ok=True)
+        resumed, before = (out / CLAIM).exists(), {*out.iterdir(), out / CLAIM}
         try:
-            yield work
+            with replacing(out / CLAIM) as temporary:
+                temporary.write_text(claim, encoding="utf-8")
+            work.mkdir(exist_ok=True)
+            try:
+                yield work
+            finally:
+                with suppress(OSError):
+                    work.rmdir()  # if nothing was kept there
         except BaseException as error:
-            with suppress(OSError):
-                work.rmdir()
-                (out / CLAIM).unlink()
-                (out / _LOCK).unlink()
-                if new:
-                    out.rmdir()
-            if isinstance(error, KeyboardInterrupt) and work.exists():
-                log.warning("Interrupted. Run the same study again to resume it.")
+            if not resumed and before.issuperset(out.iterdir()):
+                with suppress(OSError):
+                    (out / CLAIM).unlink(missing_ok=True)
+                    (out / _LOCK).unlink()
+                    if new:
+                        out.rmdir()
+            elif isinstance(error, KeyboardInterrupt):
+                log.warning("Interrupted. Run the same command again to resume it.")
             raise
 
 

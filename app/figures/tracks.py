@@ -82,7 +82,7 @@ def _grouped(
 
     A survey has thousands of runs, which are too many to draw one by one.
     """
-    sized, groups = _sized(table, prefix), defaultdict(list)
+    sized, groups = _sized(table, prefix), defaultdict[tuple[str, bool], list[Indices]](list)
     for source, rows in runs(table, prefix):
         groups[colors.get(source, _SOURCES[0]), bool(sized[rows].any())] += [rows, np.array([-1])]
     yield from ((*key, np.concatenate(parts)) for key, parts in groups.items())

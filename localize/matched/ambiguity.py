@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seaduct.acoustics import InputError
-from seaduct.acoustics.checks import Complexes, Floats, number
+from seaduct.acoustics.checks import Floats, number
 from seaduct.generate import ArraySamples, open_samples
 from seaduct.generate.folder import Location
 from seaduct.localize.matched.match import moorings_of, unusable
@@ -98,7 +98,7 @@ def _axis(span: Floats, count: float, limits: tuple[int, int], share: float, pea
     return np.union1d(np.linspace(span[0], span[-1], points), [peak])
 
 
-def _narrowed(values: Complexes) -> NDArray[np.complex64]:
+def _narrowed(values: NDArray[np.inexact]) -> NDArray[np.complex64]:
     """Scaled, in single precision, and without the tiny parts that make products of those slow."""
     parts = np.ascontiguousarray(values).view(float)
     parts = parts / (np.abs(parts).max() + 1e-300)
@@ -115,10 +115,10 @@ def _surface(result: Result, processor: Processor, ranges: Floats, depths: Float
     for f in sounding[roots.found[sounding] > 0]:
         k, modes = roots.wavenumber[f, : roots.found[f]], shape[f, :, : roots.found[f]]
         waves = np.exp(-1j * np.outer(k - 1j * k.imag.max(), ranges)) / np.sqrt(k[:, None])
-        waves = _narrowed(waves)
+        single = _narrowed(waves)
         at_array = modes[depths.size :] * np.exp(-1j * np.outer(offset, k))
         for z in range(0, depths.size, _ROWS):
             sent = modes[: depths.size][z : z + _ROWS, None] * at_array
-            replicas = _narrowed(sent) @ waves
+            replicas = _narrowed(sent) @ single
             total[z : z + _ROWS] += processor.output(heard, replicas, f)
     return total / sounding.size

@@ -56,3 +56,12 @@ def test_a_study_that_fails_at_once_leaves_no_trace(tmp_path):
     with pytest.raises(KeyboardInterrupt):
         squares(tmp_path / "a", Squares(dies_at=0))
     assert not list(tmp_path.iterdir())
+
+
+def test_a_study_that_keeps_files_beside_its_work_can_fail_twice_and_resume(tmp_path):
+    for _ in range(2):
+        with pytest.raises(KeyboardInterrupt), running("demo", {}, tmp_path):
+            (tmp_path / "train.csv").touch()
+            raise KeyboardInterrupt
+    with running("demo", {}, tmp_path):
+        assert (tmp_path / "train.csv").exists()
