@@ -14,6 +14,7 @@ from seaduct.scenarios.readers.tracks.track import between
 _BRIDGE = 120.0  # s; an array's ranges are joined across this gap, or three of its usual steps
 _MEDIAN = 300.0  # s of ranges in a guide's running median
 _BLIND = 600.0  # s with no fix, in which a ship may have changed sides
+_RISE = 0.15  # of clearance: a common error lifts the dips too, and the median evens out the rest
 
 
 def intersect(a: Complexes, b: Complexes, from_a: Floats, from_b: Floats, side: int) -> Complexes:
@@ -98,7 +99,8 @@ def guide(
     breaks = np.r_[False, np.diff(pair).any(axis=0) | (np.diff(times[rows]) > _BLIND + spacing)]
     breaks |= open_ends(clearance)
     sd = 0.03 * distance / clearance.clip(0.15, 1)
-    return Guide(times[rows], np.stack([places.real, places.imag], -1), sd, clearance, breaks)
+    images = np.stack([places.real, places.imag], -1)
+    return Guide(times[rows], images, sd, clearance, breaks, _RISE)
 
 
 def trilaterate(

@@ -22,7 +22,7 @@ TEMPER = 2.0  # log odds are divided by this, since no source moves just as the 
 _NEAR_LINE = 0.45  # the clearance under which a source may cross
 _BLIND = 0.3  # the clearance that errors alone can give a source on the line
 _DIP = 0.06
-_SURE, _GENTLER = 3.0, 6.0  # log odds
+_SURE, _GENTLER = 3.0, 20.0  # log odds
 _HOLDING_STEPS = 8  # a path that needs more to do without its turn does turn
 _NO_TURNS = np.empty((0, 2))
 _SAME = np.eye(2, dtype=bool)
@@ -34,7 +34,8 @@ class Guide:
     """Rough places (side, time, axis) of both images at `seconds`, each good to `sd` metres.
 
     `clearance` is the sine of the angle from the line of sensors. `breaks` marks the times just
-    before which the side may have changed unseen.
+    before which the side may have changed unseen. `rise` is the most that errors can lift the
+    clearance between two dips.
     """
 
     seconds: Floats
@@ -42,6 +43,7 @@ class Guide:
     sd: Floats
     clearance: Floats
     breaks: Mask
+    rise: float = _BLIND
 
     def legs(self) -> Indices:
         """The number of each time's leg."""
@@ -50,8 +52,9 @@ class Guide:
         starts = self.breaks.copy()
         dips = find_peaks(-self.clearance, height=-_NEAR_LINE, prominence=_DIP)[0]
         # Dips with nothing clear between them are one, and the source may cross at its middle.
-        clear_before = np.cumsum(self.clearance > _BLIND)[dips]
-        for group in np.split(dips, np.flatnonzero(np.diff(clear_before)) + 1) if dips.size else ():
+        humps, lows = np.maximum.reduceat(self.clearance, dips)[:-1], self.clearance[dips]
+        clear = humps > np.minimum(np.maximum(lows[1:], lows[:-1]) + self.rise, _BLIND)
+        for group in np.split(dips, np.flatnonzero(clear) + 1) if dips.size else ():
             starts[(group[0] + group[-1]) // 2] = True
         starts[0] = False
         return np.cumsum(starts, dtype=np.intp)

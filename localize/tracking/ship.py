@@ -23,6 +23,7 @@ _SHARES = 0.75, 0.7, 0.5  # of the slow error: wandering, fixed for an array, an
 _BLUNDER = 0.03  # the common error at three deviations: that of a wrong water depth, say
 _UNHEARD = 0.1  # the error of a range that is to have no say
 _TURNED = 0.2  # the chance of a turn at which the path is let make one
+_STEADY = 0.02  # `habit` in choosing sides: a bend in a straight run is then taken for a turn
 _AGROUND = 6.0  # χ² of a range that would have come through land
 
 
@@ -165,7 +166,7 @@ def follow(
     passages = guide.passages()
     ship = guide.solve(make(), choose(guide, make, lean)[0], passages)
     for _ in range(4):
-        ship.tune()
+        ship.tune(habit=_STEADY)
     scales = ship.scales
     links = weigh(guide, make, turns=True)
     sides, probability = links.likeliest(lean)

@@ -278,12 +278,12 @@ class Smoother(ABC):
         volume -= self._system(priors, alone=True).log_determinant
         return -0.5 * float(cost + volume + stated / self.scales.repeats.max())
 
-    def tune(self, locally: bool = False) -> None:
+    def tune(self, locally: bool = False, habit: float = 0.5) -> None:
         """Move `scales` toward those of greatest evidence, and solve again.
 
         This is MacKay's rule: a variance is multiplied by its rows' sum of squares over the sum to
         expect. `locally` lets the agility vary in time, so that a sharp turn isn't cut and doesn't
-        roughen the rest.
+        roughen the rest. Otherwise the agility that was assumed counts as `habit` observations.
         """
         from scipy.ndimage import gaussian_filter1d
 
@@ -306,7 +306,7 @@ class Smoother(ABC):
             near = gaussian_filter1d([found, expected], width, mode="constant") * 2.5 * width
             agility = (near[0] + 0.5 * usual) / (near[1] + 0.5)
         else:
-            agility = np.full(len(found), (found.sum() + 0.5) / (expected.sum() + 0.5))
+            agility = np.full(len(found), (found.sum() + habit) / (expected.sum() + habit))
         self._agility = agility.clip(self.least_agility, 100)
         noise, repeats = self._noise(after.covariance(data).reshape(self.groups.shape))
         self.scales = Scales(noise, repeats, wander, old.agility)

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -9,7 +10,7 @@ from seaduct.localize.tracking.banded import Rows, System
 from seaduct.localize.tracking.circles import intersect
 from seaduct.localize.tracking.curves import Curves
 from seaduct.localize.tracking.ellipses import ellipses, outlines, reach
-from seaduct.localize.tracking.mirrors import _chain
+from seaduct.localize.tracking.mirrors import Guide, _chain
 
 
 @given(st.integers(0, 1000), st.integers(1, 6), st.integers(1, 3))
@@ -65,3 +66,10 @@ def test_circles_meet_on_either_side_or_else_come_closest():
     radii = np.array([5.0, 2, 9, 1]), np.array([5.0, 2, 1, 9])
     assert intersect(a, b, *radii, 0) == pytest.approx([3 + 4j, 3, 8, -2])
     assert intersect(a, b, *radii, 1)[0] == pytest.approx(3 - 4j)
+
+
+def test_two_dips_are_two_crossings_if_errors_cant_make_the_rise_between_them():
+    clearance = np.interp(range(60), [0, 15, 30, 45, 59], [0.8, 0.02, 0.25, 0.03, 0.8])
+    guide = Guide(np.arange(60.0), np.zeros((2, 60, 2)), np.ones(60), clearance, clearance < 0)
+    assert list(np.flatnonzero(np.diff(guide.legs())) + 1) == [30]
+    assert list(np.flatnonzero(np.diff(replace(guide, rise=0.15).legs())) + 1) == [15, 45]
