@@ -1,17 +1,13 @@
-"""Matched field's accuracy and speed: on a simulated cruise, and on two records made at sea.
+"""Matched field's accuracy: on a simulated cruise, and on two records made at sea.
 
-    python benchmarks/matched.py SHARED [--priors] [--seeds N]
+    python benchmarks/matched.py SHARED [--priors] [--seeds N] [--out RANGES.csv]
 
-SHARED holds reference/cruise, data/north_elba_1993 and data/asiaex_2001. The cruise is timed as a
-whole command. `--priors` repeats the searches at sea under priors of other shapes.
+SHARED holds reference/cruise, data/north_elba_1993 and data/asiaex_2001. `--out` keeps the cruise's
+ranges, for track_accuracy.py. `--priors` repeats the searches at sea under priors of other shapes.
 """
 
 import argparse
-import subprocess
-import sys
-import tempfile
 import time
-import warnings
 from pathlib import Path
 
 import numpy as np
@@ -19,6 +15,7 @@ import pandas as pd
 import xarray as xr
 
 from seaduct.generate.covariance import read_covariances
+from seaduct.learn.scores import describe, score
 from seaduct.localize import match
 
 
@@ -37,23 +34,17 @@ WIDER = {
 }
 
 
-def cruise(folder):
+def cruise(folder, out):
     truth, spectra = pd.read_csv(folder / "truth.csv"), np.load(folder / "spectra.npz")
     labels = {name: ("sample", truth[name]) for name in ("range", "flat_range", "tilt")}
+    labels["time"] = "sample", pd.to_datetime(truth["time"]).dt.tz_localize(None)
     data = xr.Dataset(
         {"pressure": (("sample", "snapshot", "frequency", "element"), spectra["pressure"])}
         | {"array": ("sample", truth["array"].to_numpy(str)), **labels},
         {"frequency": spectra["frequency"], "depth": ("element", spectra["depth"])},
     )
-    with tempfile.TemporaryDirectory() as scratch, warnings.catch_warnings(action="ignore"):
-        data.to_zarr(f"{scratch}/cruise.zarr")
-        match(folder / "scenario.toml", data.isel(sample=[0]))  # so that the kernels are compiled
-        command = [Path(sys.executable).with_name("seaduct"), "match", folder / "scenario.toml"]
-        began = time.perf_counter()
-        subprocess.run(
-            [*command, f"{scratch}/cruise.zarr", "--out", f"{scratch}/m.csv"], check=True
-        )
-        print(f"The cruise's {len(truth)} samples took {time.perf_counter() - began:.1f} s.\n")
+    found = match(folder / "scenario.toml", data, out, workers=1)
+    print(describe(score(found, data)), end="\n\n")
 
 
 def at_sea(folder, other_priors, seeds):
@@ -89,7 +80,8 @@ if __name__ == "__main__":
     parser.add_argument("shared", type=Path)
     parser.add_argument("--priors", action="store_true")
     parser.add_argument("--seeds", type=int, default=1)
+    parser.add_argument("--out", type=Path)
     arguments = parser.parse_args()
-    cruise(arguments.shared / "reference" / "cruise")
+    cruise(arguments.shared / "reference" / "cruise", arguments.out)
     for site in SITES:
         at_sea(arguments.shared / "data" / site, arguments.priors, arguments.seeds)

@@ -1,12 +1,13 @@
 """What all the samples of a site share: expansions about its central ocean, and what they show."""
 
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 
 from seaduct.acoustics import InputError
 from seaduct.acoustics.checks import Complexes, Floats
 from seaduct.localize.matched.expansion import Expansion, expand, recentre
+from seaduct.localize.matched.modes import Roots, solve
 from seaduct.localize.matched.replica import Replica, replica
 from seaduct.localize.matched.scan import Grid
 from seaduct.localize.matched.site import Site
@@ -40,7 +41,16 @@ class Central:
         site, values = self.site, self.grid.values.copy()
         values[RANGE], values[TILT : OFFSET + 1] = site.near, self.grid.shapes[group]
         values[DEPTH] += cell * _CELL / site.frequency[-1]
-        return expand(site, values, np.arange(site.frequency.size) if whole else self.grid.band)
+        if whole:
+            return expand(site, values, np.arange(site.frequency.size), self._roots)
+        return expand(site, values, self.grid.band, self.grid.roots)
+
+    @cached_property
+    def _roots(self) -> Roots:
+        """Of the central ocean at every frequency. They are the same for any source and array."""
+        site = self.site
+        water = site.column(self.grid.values, np.arange(site.frequency.size))
+        return solve(water, site.near, site.far)
 
     def _far_replica(self, modes: Expansion, ocean: Floats) -> Replica:
         values = self.grid.values.copy()

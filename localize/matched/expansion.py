@@ -77,30 +77,33 @@ def _packed(
     return out
 
 
-def _solved(site: Site, values: Floats, band: Indices, old: Expansion | None) -> Expansion:
-    """An expansion with the derivatives of `old`, or as yet with none."""
+def _solved(site: Site, values: Floats, band: Indices, old: Expansion | Roots | None) -> Expansion:
+    """An expansion with the derivatives of `old`; or as yet with none, from any roots given."""
     water = site.column(values, band)
     bottom, step = bottom_of(water), _STEP / water.omega[-1]
     elements, _ = site.array(values[TILT : OFFSET + 1], bottom)
     depth = np.append(values[DEPTH], elements).clip(0, bottom - step)
-    if old is None:
-        roots, guess = solve(water, max(site.near, 0.7 * values[RANGE]), site.far), None
-        k_rate, rates = np.empty(0, complex), np.empty(0, np.float32)
-    else:
-        roots, k_rate, rates = old.roots, old.k_rate, old.rates
+    if isinstance(old, Expansion):
+        roots, k_rate, rates, signs = old.roots, old.k_rate, old.rates, old.shape
         guess = old.k + (values - old.values)[OCEAN] @ k_rate
+    else:
+        roots = old or solve(water, max(site.near, 0.7 * values[RANGE]), site.far)
+        k_rate, rates, signs, guess = np.empty(0, complex), np.empty(0, np.float32), None, None
     roots, shape = follow(water, roots, np.concatenate((depth, depth + step)), site.far, guess)
     rows = water.segments[: water.water]
     speed = np.interp(depth, [*rows[:, TOP], bottom], [*rows[:, SPEED], rows[-1, END_SPEED]])
     k, local = roots.wavenumber, (water.omega[:, None] / speed) ** 2
-    shapes = _packed(shape, local, k, step, old.shape if old else shape)
+    shapes = _packed(shape, local, k, step, shape if signs is None else signs)
     shape = np.ascontiguousarray(shape[:, : depth.size])
     return Expansion(values, band, bottom, depth, local, roots, k, shape, shapes, k_rate, rates)
 
 
-def expand(site: Site, values: Floats, band: Indices) -> Expansion:
-    """Solve the ocean of `values`, and differentiate its modes by each of the ocean's unknowns."""
-    here, keys = _solved(site, values, band, None), range(site.unknowns.size)[OCEAN]
+def expand(site: Site, values: Floats, band: Indices, roots: Roots | None = None) -> Expansion:
+    """Solve the ocean of `values`, and differentiate its modes by each of the ocean's unknowns.
+
+    `roots` are that ocean's, if they are known already.
+    """
+    here, keys = _solved(site, values, band, roots), range(site.unknowns.size)[OCEAN]
     step = _STEP / (2 * np.pi * site.frequency[band[-1]])
     lanes = *here.shapes.shape[:2], WIDTH
     k_rate = np.empty((band.size, len(keys), here.k.shape[1]), complex)
@@ -111,10 +114,10 @@ def expand(site: Site, values: Floats, band: Indices) -> Expansion:
         nudged[key] += change
         water = site.column(nudged, band)
         depth = np.append(here.depth, here.depth[0] + step).clip(0, bottom_of(water))
-        roots, shape = follow(water, here.roots, depth, site.far)
+        near, shape = follow(water, here.roots, depth, site.far)
         moved = _packed(shape, here.local, here.k, step, here.shape) - here.shapes
         weight = (shape[:, 1] != 0) * (here.shape[:, 1] != 0) / change  # a lost mode has no rate
-        k_rate[:, at] = (roots.wavenumber - here.k) * weight
+        k_rate[:, at] = (near.wavenumber - here.k) * weight
         rates[at, :, :, 1], rates[at, :, :, 2:] = moved[:, :, 0, 1], moved[:, :, :, 0]
         rates[at, :, :, 1:] *= weight.astype(np.float32).reshape(*lanes[:2], 1, 1, WIDTH)
         rates[at, :, :, 0, 0] = k_rate[:, at].real.reshape(lanes)

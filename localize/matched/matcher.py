@@ -1,5 +1,6 @@
 """A matched-field processor for one scenario, built once and used for any number of samples."""
 
+import logging
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -7,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from seaduct.acoustics import InputError
+from seaduct.acoustics import InputError, UnsupportedError
 from seaduct.acoustics.checks import number, vector
 from seaduct.generate import Block
 from seaduct.generate.results import OK
@@ -18,14 +19,19 @@ from seaduct.localize.matched.quality import BROAD
 from seaduct.localize.matched.search import Result, Search
 from seaduct.localize.matched.sediment import graded
 from seaduct.localize.matched.site import Site
-from seaduct.localize.matched.unknowns import BOW, RANGE, searched_keys
+from seaduct.localize.matched.unknowns import BOW, RANGE, TILT, searched_keys
 from seaduct.scenarios import ScenarioLike, label, load
+
+log = logging.getLogger(__name__)
 
 LEAST_ELEMENTS = 3
 
 _MISMATCH = 4.0  # dispersion
 _RIVAL = 3.0  # of cost: a mooring that fits this nearly as well widens the intervals
 _LEAST_TONES = 3
+_BETTER = 12.0  # of cost, which chance doesn't gain from one more unknown
+_POOR = 0.6  # mean q: over a broad band, no wrong place fits better
+_LEAN = 6.0  # degrees each way, that an array may lean without its scenario saying so
 _ENDS = "", "_low", "_high"
 _ALWAYS = 12  # columns: those of range, flat_range, source_depth and tilt
 
@@ -85,20 +91,26 @@ class Matcher:
             for at, key in enumerate(keys)
             if at < BOW or key in self.scenario.uncertain
         }
-        self._graded = graded(self.scenario, self.layout.frequency)
-        self._searches: dict[tuple[int, bool], Search] = {}
+        tilt = self.scenario.array.tilt
+        leaning = {"array.tilt": {"uniform": [tilt.centre - _LEAN, tilt.centre + _LEAN]}}
+        self._freer = {
+            "seabed": graded(self.scenario, self.layout.frequency),
+            "tilt": leaning if tilt.sd < _LEAN / 4 else {},
+        }
+        self._searches: dict[tuple[int, str], Search] = {}
+        self._warned = False
 
     def __getstate__(self) -> dict[str, Any]:
         return self.__dict__ | {"_searches": {}}
 
-    def search(self, mooring: int = 0, free: bool = False) -> Search:
+    def search(self, mooring: int = 0, free: str = "") -> Search:
         """The search around one mooring, by its place in `array.moorings`.
 
-        With `free`, the top of the seabed has a gradient that the scenario doesn't give it.
+        `free` lets the `seabed` have a gradient, or the array a `tilt`, that the scenario lacks.
         """
         if (mooring, free) not in self._searches:
             number("mooring", mooring, 0, max(len(self.scenario.moorings) - 1, 0))
-            scenario = load(self.scenario, self._graded) if free else self.scenario
+            scenario = load(self.scenario, self._freer[free]) if free else self.scenario
             site = Site(scenario, mooring, self.layout.frequency, self.layout.elements)
             self._searches[mooring, free] = Search(site, self.effort, self.seed, self.quick)
         return self._searches[mooring, free]
@@ -159,20 +171,41 @@ class Matcher:
                 heard = self.processor.hear(spectra * lines[:, None], result.heard.live)
                 if (other := next(self.search(mooring).run([heard]))).quality.stands_out:
                     return other
+        if not narrow and judged.stands_out and self._leans(result, mooring):
+            return result._replace(quality=judged._replace(stands_out=False))
         doubtful = judged.surprise > 0 and not self.search(mooring).certain(judged)
         if (
-            self._graded
+            self._freer["seabed"]
             and narrow
             and doubtful
             and not judged.clean
             and judged.dispersion > _MISMATCH
         ):
-            search = self.search(mooring, free=True)
+            search = self.search(mooring, "seabed")
             other = self._repaired(search, next(search.run([result.heard])), spectra)
             gain = result.fits[0].cost(judged.dispersion) - other.fits[0].cost(judged.dispersion)
             if gain > 0 or other.heard.live.sum() < result.heard.live.sum():
                 return other
         return result
+
+    def _leans(self, result: Result, mooring: int) -> bool:
+        """Whether a poor fit's peak is a false one, made by a tilt that the scenario rules out."""
+        ours, judged = result.fits[0], result.quality
+        if not self._freer["tilt"] or ours.q[ours.q > 0].mean() > _POOR:
+            return False
+        try:
+            other = next(self.search(mooring, "tilt").run([result.heard])).fits[0]
+        except UnsupportedError:  # too many shapes to scan
+            self._freer["tilt"] = {}
+            return False
+        better = other.cost(judged.dispersion) < ours.cost(judged.dispersion) - _BETTER
+        if better and not self._warned:
+            self._warned = True
+            log.warning(
+                f"A sample fits better at a tilt of {other.values[TILT]:.1f}°; if the array "
+                "leans, give array.tilt a range."
+            )
+        return better and not result.site.together(np.array([ours.values, other.values]))[0, 1]
 
     def _repaired(self, search: Search, result: Result, spectra: NDArray[Any]) -> Result:
         while result.quality.faulty is not None:

@@ -294,3 +294,31 @@ def test_a_few_tones_in_a_band_of_noise_are_matched_alone(matcher, drawn):
     found = matcher.estimate(field * lines + noise)
     assert list(found["status"]) == ["ok"] * 3
     assert found["range"] == pytest.approx(drawn["range"][:3], rel=0.01)
+
+
+def test_a_false_peak_from_a_tilt_that_the_scenario_rules_out_is_no_match(caplog):
+    long = LEVEL | {
+        "ocean": {
+            "profile": [[0, 1522], [20, 1500], [60, 1491], [216, 1488]],
+            "bottom": 216,
+            "seabed": {"speed": 1600, "density": 1.76, "attenuation": 0.3},
+        },
+        "array.depths": np.linspace(94, 212, 21).tolist(),
+        "source.depth": uniform(2, 200),
+    }
+    long.pop("ocean.bottom")
+    heard = dataset_job(load("savex", long | {"array.tilt": 2.5}), 5, 5).work(0, 5)
+    found = Matcher(load("savex", long | {"array.tilt": 0})).estimate(heard["pressure"], guess=True)
+    wrong = np.abs(found["range"] / heard["range"] - 1) > 0.1
+    assert wrong.sum() >= 3 and set(found["status"][wrong]) == {"no match"}
+    assert "tilt of 2.5°" in caplog.text
+
+
+def test_the_central_ocean_is_solved_once_for_sources_at_every_depth(monkeypatch):
+    changes = {"source.depth": uniform(5, 95), "array.tilt": 0}
+    matcher, heard = Matcher(load("savex", LEVEL | changes), quick=True), simulated(6, **changes)
+    matcher.estimate(heard["pressure"][:1])
+    monkeypatch.setattr("seaduct.localize.matched.modes.find", None)
+    found = matcher.estimate(heard["pressure"])
+    assert found["source_depth"] == pytest.approx(heard["source_depth"], abs=1)
+    assert np.ptp(heard["source_depth"]) > 40
