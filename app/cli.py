@@ -44,6 +44,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     log.handlers = [logging.StreamHandler()]
     try:
         build()(arguments, print_error=False, exit_on_error=False)
+    except MemoryError as error:
+        sys.exit(f"error: this needs more memory than is free. {error}".strip())
     except Exception as error:
         from seaduct.acoustics.errors import InputError
 

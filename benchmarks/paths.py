@@ -21,7 +21,7 @@ def case(seed):
     bottom = 10 ** rng.uniform(1.4, 2.8)
     reach = bottom * 10 ** rng.uniform(1, 1.8)
     corners = np.linspace(0, 1.01 * reach, rng.integers(2, 13))
-    rises = rng.standard_normal(corners.size) * corners[1] * 10 ** rng.uniform(-3, -1.3)
+    rises = rng.standard_normal(corners.size) * corners[1] * 10 ** rng.uniform(-3, -0.8)
     relief = bottom * np.exp(np.clip((rises.cumsum() - rises[0]) / bottom, -0.6, 0.6))
     depth = np.sort([0, *rng.uniform(0, bottom, rng.integers(0, 6)), 2 * bottom])
     speed = rng.uniform(1470, 1530) + rng.uniform(0, 8) * rng.standard_normal(depth.size).cumsum()

@@ -47,6 +47,16 @@ def _approximant(sigma: float) -> tuple[Complexes, Complexes]:
     return poles, np.polyval(numerator[::-1], poles) / slope
 
 
+def widest_angle(path: float) -> float:
+    """The steepest angle that steps can cover, and still keep level sound's phase over k · range.
+
+    However short the step, the approximant of the root is off by about 4ρ¹⁶ of k at the ends of
+    its span, where ρ = (1 − √cos) / (1 + √cos).
+    """
+    rho = min(0.1 * _PHASE_ERROR / (4 * path), 1.0) ** (0.5 / WIDTH)
+    return math.acos(((1 - rho) / (1 + rho)) ** 2)
+
+
 def step(low: float, high: float, longest: float, path: float) -> Step:
     """The longest step up to `longest` that holds for X from `low` to `high` over `path`, in σ."""
     x = low + (high - low) * np.sin(np.linspace(0, np.pi / 2, _SAMPLES)) ** 2

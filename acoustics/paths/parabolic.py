@@ -7,7 +7,9 @@ medium changes, the energy flux at each node is kept.
 
 import cmath
 import math
+from collections.abc import Iterator
 from dataclasses import replace
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -33,7 +35,9 @@ _PER_WAVELENGTH = 14
 _ANGLES = (math.radians(30), math.radians(82))  # the narrowest and widest that a step covers
 _MATCHED = 1.12 ** np.arange(44) * np.exp(-0.25j * np.pi * np.minimum(np.arange(44) / 12, 1))
 _FINER = 8  # rows of the seabed's table to a cell
-_CHUNK = 256
+_CHUNK = 256  # the most steps in a run
+_FEWEST = 16  # and the fewest for which a longer step is taken
+_RISE = 1 / 40  # wavelengths by which the bottom may move in a step
 _HIDDEN = 25.0  # dB that layers take from a vertical echo off the base; oblique ones lose more
 _BAND = 6.0  # near ranges need steep angles and short steps, so each band has its own march
 
@@ -192,12 +196,43 @@ def _widest_angle(ocean: Ocean, request: Request, frequency: float) -> float:
     return min(max(angle + 4 * steepest_slope(ocean, request.farthest), _ANGLES[0]), _ANGLES[1])
 
 
+def _legs(
+    ocean: Ocean, request: Request, wavelength: float, k0: float, cosine: float
+) -> Iterator[tuple[float, pade.Step, int]]:
+    """Runs of equal steps to past the last receiver: where each starts, its step, and how many.
+
+    The steepest slope sets the shortest step, which is doubled wherever the bottom allows.
+    """
+    reach, rise = request.farthest, _RISE * wavelength
+    ranges, bottoms = relief(ocean, reach)
+    climbed = np.append(0, np.abs(np.diff(bottoms)).cumsum())
+    longest = min(request.nearest, bottoms[0] if water_changes(ocean) else math.inf) / 8
+    shortest = min(longest, rise / (steepest_slope(ocean, reach) + 1e-12))
+    low, high = (min(max(k0 * length, 1.5), 45) for length in (shortest, longest))
+    doubled = low * 2.0 ** np.arange(int(math.log2(high / low)), 0, -1)
+    step_of = cache(partial(pade.step, cosine - 1, 1 / cosine - 1, path=k0 * reach))
+    start = 0.0
+    while start <= reach:
+        chosen, count = low, _CHUNK
+        for sigma in doubled:
+            edges = start + sigma / k0 * np.arange(_CHUNK + 1)
+            fitting = np.append(np.diff(np.interp(edges, ranges, climbed)) > rise, True).argmax()
+            if fitting >= _FEWEST:
+                chosen, count = sigma, int(fitting)
+                break
+        step = step_of(chosen)
+        count = min(count, int((reach - start) * k0 / step.sigma) + 1)
+        yield start, step, count
+        start += count * step.sigma / k0
+
+
 def _one_frequency(ocean: Ocean, request: Request, frequency: float) -> Complexes:
     omega, reach, seabed = 2 * math.pi * frequency, request.farthest, ocean.seabed
     _, bottoms = relief(ocean, reach)
     speeds = [ocean.profile_at(0).speed.min(), *(min(item.speed) for item in seabed.layers)]
     wavelength = min(*speeds, seabed.speed) / frequency
-    k, angle = omega / speeds[0], _widest_angle(ocean, request, frequency)
+    k = omega / speeds[0]
+    angle = min(_widest_angle(ocean, request, frequency), pade.widest_angle(k * reach))
     # The grid's error in phase grows with range, and with the fourth power of its spacing.
     strain = k * request.nearest * math.sin(angle) ** 5 * min(math.tan(angle), 2) / 1000
     spacing = min(
@@ -208,20 +243,16 @@ def _one_frequency(ocean: Ocean, request: Request, frequency: float) -> Complexe
 
     cosine = math.cos(angle)
     k0 = k * math.sqrt(cosine)
-    longest = min(request.nearest / 8, wavelength / (40 * steepest_slope(ocean, reach) + 1e-9))
-    if water_changes(ocean):
-        longest = min(longest, bottoms[0] / 8)
-    step = pade.step(cosine - 1, 1 / cosine - 1, min(max(k0 * longest, 1.5), 45), k0 * reach)
-    stride = step.sigma / k0
-    count = int(reach / stride) + 1
-    if count * depth.size > MAX_CELLS:
-        raise UnsupportedError(
-            f"the parabolic equation at {frequency:g} Hz out to {reach:g} m takes "
-            f"{count * depth.size:.1e} cells, and the limit is {MAX_CELLS:.0e}; use the engine rays"
-        )
+    legs, cells = [], 0
+    for leg in _legs(ocean, request, wavelength, k0, cosine):
+        legs.append(leg)
+        if (cells := cells + leg[2] * depth.size) > MAX_CELLS:
+            raise UnsupportedError(
+                f"the parabolic equation at {frequency:g} Hz passes its limit of {MAX_CELLS:.0e} "
+                f"cells after {leg[0]:.0f} of {reach:g} m; use the engine rays"
+            )
 
     table = _seabed_table(ocean, omega, spacing, depth[-1] + spacing)
-    grid = _Grid(spacing, depth.size, table, k0**2 * (1 + step.poles), k0**2 * step.residues)
     nodes = depth.size + _MATCHED.size
     state = _State(
         np.zeros(nodes + 1, complex),
@@ -232,21 +263,23 @@ def _one_frequency(ocean: Ocean, request: Request, frequency: float) -> Complexe
     absorption = water_attenuation(ocean, frequency, depth)
     ranges = np.add.outer(request.range, request.offset).ravel()
     order = ranges.argsort()
-    when, part = np.divmod(ranges[order] / stride, 1)
+    ends = ranges[order].searchsorted([start for start, _, _ in legs[1:]])
     field = np.empty(ranges.size, complex)
-    for first in range(0, count, _CHUNK):
-        middles = (np.arange(first, min(first + _CHUNK, count)) + 0.5) * stride
+    for (start, step, count), due in zip(legs, np.split(order, ends), strict=True):
+        stride = step.sigma / k0
+        middles = np.minimum(start + (np.arange(count) + 0.5) * stride, reach)
         water = speed(ocean, middles if water_changes(ocean) else middles[:1], depth)
-        due = slice(*when.searchsorted([first, first + _CHUNK]))
-        parts, which = np.unique(part[due], return_inverse=True)
-        field[order[due]] = _march(
-            grid,
+        place = (ranges[due] - start) / stride
+        when = np.minimum(place.astype(np.int64), count - 1)
+        parts, which = np.unique(place - when, return_inverse=True)
+        field[due] = _march(
+            _Grid(spacing, depth.size, table, k0**2 * (1 + step.poles), k0**2 * step.residues),
             state,
-            math.nan if first else request.source_depth,
+            math.nan if start else request.source_depth,
             ocean.bottom_at(middles),
             (omega / water - 1j * absorption) ** 2,
-            when[due].astype(np.int64) - first,
-            request.depth[order[due] % request.depth.size],
+            when,
+            request.depth[due % request.depth.size],
             (step.reader(parts) * np.append(np.full(WIDTH, k0**2), 1))[which],
         )
     field *= MODE_SUM / cmath.sqrt(k0) * np.exp(-1j * k0 * ranges) / np.sqrt(ranges)

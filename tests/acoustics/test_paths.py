@@ -166,3 +166,13 @@ def test_close_ranges_share_the_shapes_of_a_few_bottom_depths(reference, error, 
     few = green(*place, ranges[::300], depths, depths / 20)
     assert many.engine == "coupled"
     assert error(many.values[:, ::300], few.values).max() < 0.003
+
+
+@pytest.mark.parametrize("slope", [0.03, 0.3])
+def test_a_trench_that_returns_no_sound_leaves_the_phases_of_a_long_path(error, slope):
+    channel = SoundSpeed([0, 300, 1000], [1520, 1490, 1525])
+    level = Ocean(channel, 1000, Seabed(1525, 1.0, 0.3), absorption=False)
+    trench = Bathymetry(20_000 + np.array([-1, 0, 1]) * 150 / slope, [1000, 1150, 1000])
+    place = 60, 300, [60_000, 100_000], np.linspace(100, 600, 12)
+    field = green(replace(level, bottom=trench), *place, engine="parabolic")
+    assert error(field.values, green(level, *place).values).max() < 0.03
