@@ -1,9 +1,10 @@
 """Track a ship through audio files, beside the same cruise as generated spectra.
 
-Run: python benchmarks/rehearsal.py SCENARIO MODEL [CRUISES]
+Run: python benchmarks/rehearsal.py [SCENARIO MODEL [CRUISES]]
 
 Each cruise lasts five minutes. Its generated twin has the same ocean, places and tilts, at the
-scenario's SNR, with no window and no traffic.
+scenario's SNR, with no window and no traffic. With no arguments, this gives only the Bartlett
+correlation of a noiseless SAVEX window with the true field.
 """
 
 import sys
@@ -49,15 +50,42 @@ def errors(scenario, model, data, truth):
     return np.nanmean(miss), 100 * error.mean(), 100 * error.notna().mean()
 
 
-if __name__ == "__main__":
-    scenario, model = load(sys.argv[1]), load_model(sys.argv[2])
-    results = []
-    for seed in range(int(sys.argv[3]) if len(sys.argv) > 3 else 4):
-        with TemporaryDirectory() as folder:
-            truth = record(scenario, Path(folder, "log"), seed=seed)
-            recorded = ingest(scenario, Path(folder, "log"), Path(folder, "d.zarr")).load()
+def cruise(scenario, seed, **options):
+    with TemporaryDirectory() as folder:
+        log = Path(folder, "log")
+        truth = record(scenario, log, seed=seed, **options)
+        return ingest(scenario, log, Path(folder, "d.zarr"), workers=1).load(), truth
+
+
+def correlation(distance):
+    near = {"uniform": [distance - 300, distance + 300]}
+    changes = {
+        "ocean.bottom": 100,
+        "source.range": near,
+        "signal.snr": 200,
+        "array.moorings.vla2": None,
+    }
+    scenario = load("savex", changes)
+    recorded, truth = cruise(scenario, 0, duration=100, traffic=0)
+    heard, true = (data.pressure.values for data in (recorded, twin(scenario, 0, recorded, truth)))
+    heard, true = (x / np.linalg.norm(x, axis=-1, keepdims=True) for x in (heard, true))
+    return np.mean(abs((heard * true.conj()).sum(-1)) ** 2)
+
+
+def compare(scenario, model, cruises=4):
+    scenario, model, results = load(scenario), load_model(model), []
+    for seed in range(int(cruises)):
+        recorded, truth = cruise(scenario, seed)
         both = recorded, twin(scenario, seed, recorded, truth)
         results.append([errors(scenario, model, data, truth) for data in both])
         print(seed, np.round(results[-1], 2).tolist(), flush=True)
     for name, (miss, mape, answered) in zip(("audio", "spectra"), np.mean(results, 0), strict=True):
         print(f"{name}: {miss:.1f} m; flat_range MAPE {mape:.3f}%; {answered:.0f}% answered")
+
+
+if __name__ == "__main__":
+    if sys.argv[1:]:
+        compare(*sys.argv[1:])
+    else:
+        for distance in 3000, 8600:
+            print(f"{distance} m: correlation {correlation(distance):.2f}")

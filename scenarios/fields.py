@@ -169,7 +169,7 @@ def steps(table: dict[str, Any]) -> list[float]:
     if step == 0 or (stop - start) / step < 0:
         raise ValueError(f"never gets from {start:g} to {stop:g} in steps of {step:g}")
     if (count := (stop - start) / step) >= MAX_LIST:
-        raise ValueError(f"has {count:.3g} steps, and the limit is {MAX_LIST:,}")
+        raise ValueError(f"has {count + 1:,.8g} items, and the limit is {MAX_LIST:,}")
     values: list[float] = (start + step * np.arange(int(count + 1e-9) + 1)).round(10).tolist()
     return values
 

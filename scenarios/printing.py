@@ -44,6 +44,15 @@ def _as_steps(values: tuple[float, ...]) -> dict[str, float] | None:
     return table if even and table["step"] and steps(table) == list(values) else None
 
 
+def _tidy(value: Any) -> Any:
+    """`value` without the last digits that a change of units leaves, as in 0.10400000000000001."""
+    if isinstance(value, dict):
+        return {key: _tidy(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return list(map(_tidy, value))
+    return float(f"{value:.15g}") if isinstance(value, float) else value
+
+
 def _lines(table: Table, every: bool) -> dict[str, Any]:
     """A table's keys as TOML items; unless `every`, only those that differ from their defaults."""
     lines = {}
@@ -53,7 +62,10 @@ def _lines(table: Table, every: bool) -> dict[str, Any]:
             continue
         if name in _GRIDS and (grid := _as_steps(value)):
             value = grid
-        lines[name] = _lines(value, every) if name == "seabed" else _inline(written(value))
+        if name == "seabed":
+            lines[name] = _lines(value, every)
+        else:
+            lines[name] = _inline(written(value) if every else _tidy(written(value)))
     return lines
 
 

@@ -9,9 +9,11 @@ from pathlib import Path
 import numpy as np
 import soundfile
 import xarray
-from timing import call, command, duration, made, row
+from timing import call, command, duration, made, row, seconds
 
 from seaduct.generate import detection_chance, ingest_job, run
+from seaduct.generate.audio import Recording
+from seaduct.generate.audio.levels import spectral_levels
 from seaduct.generate.rehearsal.instruments import ais_sentences, gps_sentences
 from seaduct.scenarios import load, readers
 from seaduct.scenarios.plane import Plane
@@ -48,6 +50,24 @@ def read_cast(rows):
     return call(partial(readers.read_cast, made(f"cast{rows}.csv", partial(write_cast, rows))))
 
 
+def write_casts(count, path):
+    depth, rng = np.linspace(0, 110, 200), np.random.default_rng(0)
+    speed = 1501 + 12 / (1 + np.exp((depth - rng.normal(25, 4, (count, 1))) / 6))
+    readers.write_table(path, {"depth": np.tile(depth, count), "sound_speed": speed.ravel()})
+
+
+@row("`load`, with the EOFs of a set of casts", {"50 casts": 50, "500 casts": 500})
+def load_casts(count):
+    casts = made(f"casts{count}.csv", partial(write_casts, count))
+    return call(lambda: load("savex", {"ocean.bottom": 100, "ocean.casts": str(casts)}))
+
+
+@row("`Scenario.draws`, for each draw", {"a level bottom": {"ocean.bottom": 100}, "a chart": {}})
+def draws(overrides):
+    loaded = load("savex", overrides)
+    return duration(seconds(lambda: [draw.ocean for draw in loaded.draws(200)]) / 200)
+
+
 def write_chart(side, path):
     north, east = (centre + (np.arange(side) - side / 2) / 1200 for centre in MOORING)
     elevation = np.add.outer(2 * np.sin(40 * north), 2 * np.cos(50 * east) - 100).astype("float32")
@@ -74,6 +94,12 @@ def export_case(overrides):
     return call(lambda: export("savex", "case.env", overrides, "kraken"))
 
 
+@row("`read_env`", {"one environment": {"ocean.bottom": 100}, "101 environments": {}})
+def read_case(overrides):
+    export("savex", "case.env", overrides, "kraken", frequency=200)
+    return call(partial(readers.read_env, "case.env"))
+
+
 @row("`write_table`, then `read_table`", {"100,000 picks": 100_000, "a million": 1_000_000})
 def table(rows):
     rng = np.random.default_rng(0)
@@ -87,8 +113,21 @@ def table(rows):
     return f"{duration(once(lambda: readers.write_table('picks.csv', columns)))}, {call(read)}"
 
 
-def circling(seconds, radius=5000.0):
-    return radius * np.exp(3j * np.arange(seconds) / radius)
+def write_depths(rows, path):
+    depth = (50 + np.sin(np.arange(rows) / 100)).round(2)
+    columns = {"time": START + np.arange(rows), "depth_1": depth, "depth_2": depth + 30}
+    readers.write_table(path, columns)
+
+
+@row("`read_depths`, at 1 Hz", {"a day": 86_400, "ten days": 864_000})
+def depths(rows):
+    return call(
+        partial(readers.read_depths, made(f"depths{rows}.csv", partial(write_depths, rows)))
+    )
+
+
+def circling(count, radius=5000.0):
+    return radius * np.exp(3j * np.arange(count) / radius)
 
 
 def write_track(path):
@@ -133,15 +172,35 @@ def write_cruise(channels, minutes, folder):
             file.write(0.02 * rng.standard_normal((RATE, channels), np.float32))
     for path in later:
         path.hardlink_to(first)
-    seconds = FILE_SECONDS * minutes + 1
-    north, east = Plane(*MOORING).degrees(circling(seconds))
-    columns = {"time": START + np.arange(seconds), "latitude": north, "longitude": east}
+    fixes = FILE_SECONDS * minutes + 1
+    north, east = Plane(*MOORING).degrees(circling(fixes))
+    columns = {"time": START + np.arange(fixes), "latitude": north, "longitude": east}
     readers.write_table(folder / "track.csv", columns)
+
+
+def sound(channels, minutes):
+    return made(f"sound{channels}x{minutes}", partial(write_cruise, channels, minutes))
+
+
+@row("`Recording`, opened", {"20 files": 20, "1,440 files": 1440})
+def open_recording(minutes):
+    return call(partial(Recording, sound(16, minutes)))
+
+
+@row("`spectral_levels`, at 25 kHz", {"one of 16 channels": 16, "a lone channel": 1})
+def levels(channels):
+    recording = Recording(sound(channels, 20))
+    return f"{recording.duration / seconds(partial(spectral_levels, recording)):,.0f}× real time"
+
+
+@row("`ingest`, the whole command", {"20 minutes": 20, "a day": 1440})
+def ingest_command(minutes):
+    return command("ingest", "savex", sound(16, minutes), "--out", "out.zarr")
 
 
 def ingested(channels, minutes, step, overrides):
     """Seconds of 24-bit sound at 25 kHz for each second on one core, with labels from a chart."""
-    folder = made(f"sound{channels}x{minutes}", partial(write_cruise, channels, minutes))
+    folder = sound(channels, minutes)
     overrides = overrides | {"array.depths": np.linspace(24, 80, channels).tolist()}
 
     def work():

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from seaduct.acoustics.checks import Complexes, Floats, Singles
 
-_PIECE, _RUN = 128, 32  # frames in a piece of the direct sum, and pieces in a run
+_PIECE, _RUN = 128, 256  # frames in a piece of the direct sum, and pieces in a run
 _TABLE = 4_000_000  # the most values in a table of that sum
 _ROUNDING = 1e-7  # as little as float32 can show
 

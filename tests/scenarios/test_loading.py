@@ -114,7 +114,10 @@ def test_a_list_includes_its_stop_despite_rounding():
         ("ocean.profile=[[50, 1500], [0, 1500]]", "ocean.profile must go by increasing depth"),
         ("ocean.profile=1748", "ocean.surface_warming can take the sound speed"),
         ("ocean.profile=nowhere.csv", "ocean.profile: "),
-        ("signal.frequencies={start=1, stop=1e6, step=1e-9}", "signal.frequencies has 1e+15 steps"),
+        (
+            "signal.frequencies={start=1, stop=1e6, step=1e-9}",
+            "signal.frequencies has 9.99999e+14 items",
+        ),
         ("signal.frequencies=[200, 200]", "signal.frequencies lists 200 twice"),
         ("signal.snapshots=0", "signal.snapshots must be greater than or equal to 1"),
         ("engine=mdoes", "engine 'mdoes' is unknown; did you mean modes?"),
