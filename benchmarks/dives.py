@@ -1,22 +1,18 @@
-"""How fast `locate` follows a whale, and how well after `record` and `pick`.
+"""How well `locate` follows a whale.
 
-    python benchmarks/dives.py [CRUISES]
-
-Each cruise is five minutes of audio with two whales in it, and takes about half a minute.
+python benchmarks/dives.py audio CRUISES    through `record` and `pick`, five minutes each
+python benchmarks/dives.py cable PASSES     from simulated picks, close by the cable
 """
 
 import logging
 import sys
-import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import numpy as np
 import pandas as pd
 
 from seaduct.generate import record
-from seaduct.localize import locate, pick
-from seaduct.localize.pair.live import Locator
+from seaduct.localize import pick
 from seaduct.scenarios import load
 from seaduct.scenarios.readers import read_track
 from seaduct.studies.papers.pair_dives import SimulatedDive, located, score_dive, simulate_dive
@@ -24,22 +20,12 @@ from seaduct.studies.papers.pair_dives import SimulatedDive, located, score_dive
 SCENARIO = load("palaiochora")
 
 
-def speed():
-    """Seconds of CPU, once warm."""
-    for minutes in 1, 6, 60:
-        picks, track = simulate_dive(SCENARIO, 0, 1, duration=60 * minutes)
-        start = time.process_time()
-        locate(SCENARIO, picks, track=track, workers=1)
-        if minutes > 1:
-            print(f"{len(picks):,} clicks with a track: {time.process_time() - start:.2f} s")
-    locator, costs = Locator(SCENARIO), []
-    for click in range(600):
-        rows = slice(300 + click if click else 0, 301 + click)
-        start = time.process_time()
-        locator.move(track.time[rows], track.latitude[rows], track.longitude[rows], 60, 110)
-        locator.feed(picks[click : click + 1])
-        costs.append(1000 * (time.process_time() - start))
-    print(f"live: {np.mean(costs):.1f} ms a click on average, and {max(costs):.0f} ms at most")
+def cable(count):
+    """Five-minute passes that start within 70 m of the front hydrophone."""
+    options = {"duration": 300, "interval": 3, "ranges": (0, 70), "shallow": True}
+    for index in range(count):
+        dive = simulate_dive(SCENARIO, 13, index, **options)
+        yield pd.DataFrame(score_dive(dive.picks, *located(SCENARIO, dive)))
 
 
 def recorded(seed):
@@ -57,9 +43,13 @@ def recorded(seed):
         yield pd.DataFrame(score_dive(clicks, *located(SCENARIO, SimulatedDive(clicks, track))))
 
 
+def cruises(count):
+    for seed in range(count):
+        yield from recorded(seed)
+
+
 if __name__ == "__main__":
     logging.disable(logging.WARNING)
-    speed()
-    seeds = range(int(sys.argv[1]) if sys.argv[1:] else 3)
-    scores = pd.concat([whale for seed in seeds for whale in recorded(seed)], ignore_index=True)
-    print(scores.T.assign(mean=scores.mean()).round(2).to_string())
+    part, count = {"audio": cruises, "cable": cable}[sys.argv[1]], int(sys.argv[2])
+    scores = pd.concat(part(count), ignore_index=True)
+    print(scores[:8].T.assign(mean=scores.mean()).round(3).to_string())

@@ -1,4 +1,4 @@
-"""The first accuracy table of docs/pairs.md.
+"""The accuracy table of docs/pairs.md, and the coverage of sources on a limit.
 
     python benchmarks/pair_accuracy.py FOLDER
 
@@ -11,10 +11,17 @@ from pathlib import Path
 
 import pandas as pd
 
+from seaduct.generate.pair import simulate_pair
 from seaduct.localize import METHODS, locate
+from seaduct.scenarios import load
 from seaduct.scenarios.pair import folded
 
 SHARED = {"pair.depth_bias": 0.2, "pair.depth_error": 0.05}
+LIMITS = {
+    "on the seabed": {"source.depth": 1500},
+    "under the rear one": {"source.depth": 511, "source.range": 100, "source.bearing": 180},
+    "dead ahead": {"source.bearing": 0},
+}
 
 
 def score(fixes, truth):
@@ -48,6 +55,9 @@ def reference(folder):
                 folder / "scenario.toml", picks, method=method, by=by, overrides=overrides
             )
             rows[name, method] = score(fixes, truth)
+    for name, place in LIMITS.items():
+        truth = pd.DataFrame(simulate_pair(load(folder / "scenario.toml", place), 77, 0, 1000))
+        rows[name, "posterior"] = score(locate(folder / "scenario.toml", truth), truth)
     return pd.DataFrame(rows).T.round(3)
 
 

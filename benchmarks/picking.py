@@ -1,6 +1,6 @@
-"""How well and how fast `pick` works.
+"""How well `pick` works.
 
-    python benchmarks/picking.py [pings] [clicks] [whales] [knocks] [record] [speed] [--scale 1]
+    python benchmarks/picking.py [pings] [clicks] [whales] [knocks] [record] [--scale 1]
 
 All but `record` use the tests' generator, which shares no code with `record`. Each run has its own
 geometry, pulse and echo. A pick is mispaired if a delay is off by over 1 ms.
@@ -8,15 +8,12 @@ geometry, pulse and echo. A pick is mispaired if a delay is off by over 1 ms.
 
 import argparse
 import logging
-import os
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import soundfile
 
 from seaduct.generate import record
 from seaduct.localize import pick
@@ -92,8 +89,9 @@ def synthetic(name, make, runs, *arguments):
 
 
 def pings(scale):
-    for snr, taper in (20, 0), (20, 0.25), (20, 1), (6, 0):
+    for snr, taper in (20, 0), (20, 0.25), (20, 1), (24.3, 1):
         synthetic(f"pinger, {snr} dB, taper {taper}", pinger, round(10 * scale), snr, taper)
+    synthetic("pinger, 6 dB, taper 0", pinger, round(100 * scale), 6, 0)
 
 
 def clicks(scale):
@@ -132,35 +130,12 @@ def recorded(scale):
             report(name, [(pick(preset, log), truth, start)])
 
 
-def speed(scale):
-    """The whole command on 16-bit files at 100 kHz, by its CPU time."""
-    for name, sea in ("a pinger", pinger(0, 20, 0)), ("two whales", whales(0, 2)):
-        for minutes in scale, 10 * scale:
-            with tempfile.TemporaryDirectory() as folder:
-                path = Path(folder, "pair.wav")
-                with soundfile.SoundFile(path, "w", sea.rate, 2, "PCM_16") as file:
-                    for _ in range(copies := max(round(60 * minutes / sea.seconds), 1)):
-                        file.write(sea.audio / 64)
-                command = Path(sys.executable).with_name("seaduct"), "pick", "palaiochora", path
-                child = subprocess.Popen(
-                    [*command, "--out", Path(folder, "picks.csv")], stderr=subprocess.DEVNULL
-                )
-                usage = os.wait4(child.pid, 0)[2]
-            seconds, used = copies * sea.seconds, usage.ru_utime + usage.ru_stime
-            print(
-                f"{name}, {seconds:.0f} s: {used:.1f} s, {seconds / used:.0f} times real time, "
-                f"{usage.ru_maxrss / 1024:.0f} MB",
-                flush=True,
-            )
-
-
 PARTS = {
     "pings": pings,
     "clicks": clicks,
     "whales": several,
     "knocks": knocks,
     "record": recorded,
-    "speed": speed,
 }
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """Audio from a sound device, through PortAudio."""
 
 import queue
+import re
 import time
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
@@ -28,6 +29,8 @@ def _portaudio() -> Any:
             "a sound device needs the PortAudio library, which is not installed (on Debian it is "
             "libportaudio2); --audio follows a file that another program records, and needs none"
         ) from None
+    except Exception as error:  # the import starts PortAudio, and raises its own class of error
+        raise InputError(f"the sound system won't start: {error}") from None
     return sounddevice
 
 
@@ -53,6 +56,13 @@ class Device:
             ) from None
         # Numbers change when a device is plugged in again, so it is found by name from now on.
         self._name = f"{found['name']}, {self._audio.query_hostapis(found['hostapi'])['name']}"
+
+    def _number(self) -> int:
+        """The device's present number. ALSA's names hold the card's, which may have changed too."""
+        with suppress(ValueError):
+            return int(self._audio.query_devices(self._name, "input")["index"])
+        words = re.sub(r"(?<=\(hw:)\d+", " ", self._name)  # sounddevice seeks each word in turn
+        return int(self._audio.query_devices(words, "input")["index"])
 
     def run(self, live: "Live") -> None:
         """Record until the console stops."""
@@ -81,7 +91,7 @@ class Device:
                 dropped = True
 
         with self._audio.InputStream(
-            device=self._name,
+            device=self._number(),
             samplerate=self._rate,
             channels=self._channels,
             dtype="float32",

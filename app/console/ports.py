@@ -1,5 +1,6 @@
 """Lines of NMEA from a serial port, UDP or TCP, which is opened again whenever it fails."""
 
+import errno
 import re
 import socket
 import threading
@@ -51,7 +52,12 @@ class Port:
     def _serial(self) -> Iterator[bytes]:
         import serial
 
-        with serial.Serial(self.place, self.number, timeout=_WAIT, exclusive=True) as port:
+        try:
+            port = serial.Serial(self.place, self.number, timeout=_WAIT, exclusive=True)
+        except Exception as error:  # pyserial lets termios.error through, which is no OSError
+            locked = error.args[:1] == (errno.EWOULDBLOCK,)
+            raise OSError(*["another program has it"] if locked else error.args) from None
+        with port:
             while True:
                 yield port.read(port.in_waiting or 1)
 

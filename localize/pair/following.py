@@ -1,6 +1,7 @@
 """Follow one source: choose its sides, fit its path, and give each ping's place on it."""
 
 import math
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +14,7 @@ from seaduct.localize.pair.fixes import interval
 from seaduct.localize.pair.likelihood import DEPTH_1
 from seaduct.localize.pair.model import WHALE_SPEED, Model
 from seaduct.localize.tracking.ellipses import covariances, ellipses
-from seaduct.localize.tracking.mirrors import Guide, choose, running_median, thinned
+from seaduct.localize.tracking.mirrors import Guide, choose, open_ends, running_median, thinned
 from seaduct.localize.tracking.smoother import Scales
 from seaduct.scenarios.plane import azimuth_of
 
@@ -24,6 +25,7 @@ _SEARCH_STEP = 5.0  # s between the pings of that search
 _BLIND = 90.0  # s of silence in which a source may change sides
 _UNDER, _LEVEL = 0.3, 0.06  # clearances that errors alone can give, and can't tell apart
 _CROSSING = 60.0  # s that a source takes to pass through those
+_CLOSE = 100.0  # m within which errors move a source aside by no less than they do at that range
 _UNSURE = 0.975  # the probability under which the intervals hold the other side's path too
 _GPS = 4.0  # m RMS on each axis, of the array's place
 _LOST = 60.0  # s each way in which over half of the pings must be on the path
@@ -74,18 +76,34 @@ def _guide(model: Model, heard: Heard, single: Floats) -> Guide:
     places = heard.array.place[rows] + distance * turned
     below = depths - heard.pings[rows, DEPTH_1]
     slants = np.hypot(distance, below)
-    clearance = distance * np.sin(bearing) / slants
+    clearance = distance * np.sin(bearing) / slants.clip(_CLOSE)
     breaks = np.diff(seconds[rows], prepend=seconds[0]) > _BLIND
+    breaks |= open_ends(clearance) & (slants < 2 * _CLOSE)
     for order in slice(None), slice(None, None, -1):
         if (at := _unseen_crossing(clearance[order])) and (distance < below)[order][at]:
             breaks[order][at] = True
-    return Guide(
-        seconds[rows],
-        np.stack([places.real, places.imag, np.tile(depths, (2, 1))], axis=-1),
-        0.03 * slants + 1,
-        clearance,
-        breaks,
-    )
+    images = np.stack([places.real, places.imag, np.tile(depths, (2, 1))], axis=-1)
+    guide = Guide(seconds[rows], images, 0.03 * slants + 1, clearance, breaks)
+    for order in slice(None), slice(None, None, -1):
+        legs, reach = guide.legs()[order], round(_CROSSING / _SEARCH_STEP / 2)
+        for at in _arrivals(clearance[order], reach):
+            breaks[order][at] |= legs[max(at - reach, 0)] == legs[at + reach]
+    return guide
+
+
+def _arrivals(clearance: Floats, stay: int) -> list[int]:
+    """Where the source has come in to the array's line, and will keep to it for `stay` steps.
+
+    It may cross there and again as it leaves, while the clearance shows only one long dip.
+    """
+    found, clear = [], False
+    for at in range(len(clearance) - stay):
+        ahead = clearance[at : at + stay + 1]
+        if clear and ahead.max() < _UNDER and ahead[0] - ahead.min() < _LEVEL:
+            found.append(at)
+            clear = False
+        clear |= ahead[0] > _UNDER
+    return found
 
 
 def _unseen_crossing(clearance: Floats) -> int:
@@ -144,6 +162,9 @@ def follow(
             resting = guide.solve(make(), sides).evidence() > rough.evidence()
             speed, doubted = (speed, True) if resting else (WHALE_SPEED, doubted)
         if doubted:
+            if (np.hypot(single[:, 0], single[:, 1] - heard.pings[:, DEPTH_1]) < _CLOSE).any():
+                # So near, a path on the wrong side can look steadier than any whale is.
+                scales = replace(scales, agility=max(scales.agility, 1.0))
             sides, probability = choose(guide, make, lean)
     best = whole(sides)
     values, starboard, ellipse = _summary(best)
@@ -205,7 +226,7 @@ def _summary(dive: Dive) -> tuple[Floats, Floats, Floats]:
     # The delays are linear in the square of the distance y from the array's line, so the line is
     # y² / 2yσ deviations away, and not y / σ. Nearer than that, the source may have crossed unseen.
     # Under the array a wrong depth passes for a y of its own, which the fit's errors don't show.
-    under = _UNDER / 3 * (depth - dive.heard.pings[:, DEPTH_1]) / distance
+    under = _UNDER / 3 * (depth - dive.heard.pings[:, DEPTH_1]).clip(_CLOSE) / distance
     doubt = np.maximum(np.hypot(2 * bearing_sd, dive.heading_error), under)
     return values, ndtr(np.sin(bearing) / doubt), ellipse
 

@@ -14,6 +14,7 @@ from seaduct.localize.picking.trains import Pulse, Train
 
 _CLOSE = 0.6  # seconds within which echoes crowd, so that their arrivals may be mixed up
 _DRIFT = 0.002  # s/s, the most by which a lag changes
+_FAINTER = 0.92  # 8 dB, as a difference of levels
 _FORESIGHT = 4.0  # s
 _MOST_LAGS = 1000
 _STEADY = 3  # pulses that share a lag
@@ -48,9 +49,14 @@ def overshadowed(pulse: Pulse, others: Iterable[Pulse], latest: float) -> bool:
     return any(
         leader.train.confirmed
         and 0 < pulse.time - leader.time < latest
-        and leader.level - pulse.level > 0.92
+        and leader.level - pulse.level > _FAINTER
         for leader in others
     )
+
+
+def dwarfed(pulse: Pulse, others: Iterable[Pulse]) -> bool:
+    """Whether there are other pulses, and each is 8 dB louder."""
+    return min((other.level for other in others), default=-math.inf) - pulse.level > _FAINTER
 
 
 def repeats_a_ping(pulse: Pulse, leader: Pulse, interval: float) -> bool:

@@ -125,10 +125,10 @@ class Listener:
         )
 
     def explains(self, anchor: Anchor, duration: float) -> bool:
-        """Whether a known source's arrival lies in a sound of `duration` seconds from `anchor`."""
+        """Whether a known whale's pulses lie in a sound of `duration` seconds from `anchor`."""
         time, role = self._origin + anchor.time, 2 * anchor.channel
         return any(
-            -duration / 2 < arrival - time < duration
+            -LATER_PULSES < arrival - time < duration
             for pulse in self._near(time)
             if pulse.train.confirmed
             for arrival in pulse.times[role : role + 2].tolist()
@@ -198,6 +198,8 @@ class Listener:
             depths,
             trains[int(ours[TRAIN])] if ours[TRAIN] >= 0 else self._new_train(geometry.jitter),
         )
+        if self._pinger and pulse.score < 0 and echoes.dwarfed(pulse, pulse.train.pulses):
+            return None  # noise that has the train's delays by chance
         if pulse.train.pulses and max(pulse.variances) > _VAGUE**2:
             pulse.steadied = pulse.train.steadied(pulse)
         self._learn(survey, pulse)

@@ -55,13 +55,17 @@ def _wander(rng: np.random.Generator, count: int, seconds: float) -> Floats:
 
 
 def _whale(
-    rng: np.random.Generator, count: int, speed: float, floor: float
+    rng: np.random.Generator, count: int, speed: float, floor: float, shallow: bool
 ) -> tuple[Complexes, Floats]:
     """Its displacement and its depth, each second."""
-    first, last = rng.uniform(0.15, 0.3) * floor, rng.uniform(0.35, 0.6) * floor
-    sinking = np.minimum(first + DESCENT * np.arange(count), last)
-    hunting = 0.04 * floor * _wander(rng, count, 150) * np.tanh((sinking == last).cumsum() / 100)
-    depth = sinking + hunting if speed else np.full(count, last)
+    if shallow:
+        depth = rng.uniform(50, 120) + 8 * _wander(rng, count, 150)
+        depth += rng.uniform(0, 1.3) * rng.integers(2) * np.arange(count)
+    else:
+        first, last = rng.uniform(0.15, 0.3) * floor, rng.uniform(0.35, 0.6) * floor
+        sinking = np.minimum(first + DESCENT * np.arange(count), last)
+        hunt = 0.04 * floor * _wander(rng, count, 150) * np.tanh((sinking == last).cumsum() / 100)
+        depth = sinking + hunt if speed else np.full(count, last)
     level = np.sqrt(np.maximum(speed**2 - np.gradient(depth) ** 2, 0))
     course = rng.uniform(0, 360) + 45 * _wander(rng, count, 200)
     return (level * toward(course)).cumsum(), depth
@@ -77,16 +81,18 @@ def simulate_dive(
     turn: float | None = None,
     speed: float = 1.5,
     ranges: tuple[float, float] = (400, 2000),
+    shallow: bool = False,
 ) -> SimulatedDive:
     """`duration` seconds of clicks, `interval` apart, from a whale that starts within `ranges` (m).
 
     The boat makes 1–2 m/s, and turns by `turn` degrees to starboard, or else 40–90° either way.
+    A `shallow` whale starts 50–120 m down, among the hydrophones, and half the time stays there.
     The scenario gives the water, the array and the errors. An echo that is in shadow or closer than
     `pair.resolution` isn't picked, and a dive in which most aren't is drawn again.
     """
     for attempt in range(_TRIES):
         rng = generator(seed, f"dive {attempt}", index)
-        dive = _attempt(scenario, rng, duration, interval, turn, speed, ranges)
+        dive = _attempt(scenario, rng, duration, interval, turn, speed, ranges, shallow)
         if dive.picks[list(DELAYS)].notna().all(axis=1).sum() > duration / interval / 2:
             return dive
     raise InputError(f"none of {_TRIES} dives gave surface echoes; put the hydrophones deeper")
@@ -100,6 +106,7 @@ def _attempt(
     turn: float | None,
     speed: float,
     ranges: tuple[float, float],
+    shallow: bool,
 ) -> SimulatedDive:
     import pandas as pd
 
@@ -118,7 +125,8 @@ def _attempt(
 
     clicks = np.arange(_LEAD, count, interval)
     front, ahead = PLANE.place(pose.latitude, pose.longitude)[clicks], toward(pose.heading[clicks])
-    swum, depth = (one[::interval] for one in _whale(rng, duration, speed, column[-1, 0]))
+    path = _whale(rng, duration, speed, column[-1, 0], shallow)
+    swum, depth = (one[::interval] for one in path)
     whale = front[0] + rng.uniform(*ranges) * toward(rng.uniform(0, 360)) + swum
     rear = front - (pose.separation * toward(pose.heading + swing))[clicks]
     arrivals = np.zeros((len(clicks), 4, BY_MODE + 2))

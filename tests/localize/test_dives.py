@@ -85,6 +85,14 @@ def test_a_whale_that_starts_under_the_array_is_never_surely_on_the_wrong_side(p
     assert right.min() > 0.2 and right.iloc[-1] > 0.95
 
 
+@pytest.mark.parametrize("index", [61, 206, 210, 237])
+def test_nor_is_one_that_brushes_the_cable(preset, index):
+    options = {"duration": 300, "interval": 3, "ranges": (0, 70), "shallow": True}
+    picks, track = simulate_dive(preset, 12, index, **options)
+    chance = locate(preset, picks, track=track)["starboard_probability"]
+    assert chance.where(picks["true_starboard"], 1 - chance).min() > 0.05
+
+
 def test_a_sensors_bias_doesnt_average_away(preset):
     picks, track = simulate_dive(preset, 0, 5, duration=200, turn=0)
     widths = [

@@ -1,12 +1,14 @@
 import errno
 import io
 import os
+import re
 import socket
 import struct
 import subprocess
 import sys
 import threading
 import time
+from contextlib import closing
 from types import SimpleNamespace
 
 import numpy as np
@@ -14,6 +16,7 @@ import pandas as pd
 import pytest
 
 from seaduct.acoustics import InputError
+from seaduct.app.console.ports import Port
 from seaduct.app.console.sentences import fields_of, hydrophone_depths
 from seaduct.generate import appending
 from seaduct.generate.audio import Recording
@@ -176,7 +179,7 @@ def test_a_sound_device_is_opened_again_when_it_stalls(start, samples, tmp_path,
 
     class Stream:
         def __init__(self, callback, blocksize, samplerate, channels, device, **_):
-            assert (samplerate, channels, device) == (RATE, 2, "Quad, ALSA")
+            assert (samplerate, channels, device) == (RATE, 2, quad["index"])
             if not pieces:
                 raise ValueError("unplugged")
             piece, fine = pieces.pop(0), SimpleNamespace(input_overflow=False)
@@ -190,13 +193,14 @@ def test_a_sound_device_is_opened_again_when_it_stalls(start, samples, tmp_path,
             self.start()
 
         def __exit__(self, *_):
-            pass
+            quad.update(name="Quad: - (hw:2,0)", index=4)  # it is plugged in again
 
-    quad = {"name": "Quad", "index": 3, "hostapi": 0, "default_samplerate": 48e3}
+    quad = {"name": "Quad: - (hw:1,0)", "index": 3, "hostapi": 0, "default_samplerate": 48e3}
     quad["max_input_channels"] = 4
 
     def query(name=None, kind=None):
-        if kind and name != "qua":
+        words = ".*".join(map(re.escape, (name or "").split()))
+        if kind and not re.search(words, f"{quad['name']}, ALSA", re.IGNORECASE):
             raise ValueError("No input device matching")
         return quad if kind else [quad]
 
@@ -213,11 +217,35 @@ def test_a_sound_device_is_opened_again_when_it_stalls(start, samples, tmp_path,
     assert np.abs(heard - samples[: 8 * RATE]).max() <= 2**-24
 
 
-def test_without_portaudio_only_the_device_is_refused(start, tmp_path, monkeypatch):
-    (tmp_path / "sounddevice.py").write_text("raise OSError('PortAudio library not found')")
+@posix
+def test_a_serial_port_that_fails_as_it_opens_is_lost_and_no_crash(monkeypatch):
+    import pty
+    import termios
+
+    def unplugged(*_):
+        raise termios.error(errno.EIO, "Input/output error")
+
+    ends = pty.openpty()
+    port = Port.parse(os.ttyname(ends[1]))
+    with closing(port.chunks()) as first:
+        next(first)
+        with pytest.raises(OSError, match="another program has it"):
+            next(port.chunks())
+    monkeypatch.setattr(termios, "tcflush", unplugged)
+    with pytest.raises(OSError, match="Input/output error"):
+        next(port.chunks())
+    for end in ends:
+        os.close(end)
+
+
+@pytest.mark.parametrize(
+    ("error", "message"), [("OSError", "needs the PortAudio library"), ("Exception", "won't start")]
+)
+def test_without_portaudio_only_the_device_is_refused(start, tmp_path, monkeypatch, error, message):
+    (tmp_path / "sounddevice.py").write_text(f"raise {error}('PortAudio')")
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.delitem(sys.modules, "sounddevice", raising=False)
-    with pytest.raises(InputError, match="needs the PortAudio library"):
+    with pytest.raises(InputError, match=message):
         start(out=tmp_path / "log", device="default")
     assert not (tmp_path / "log").exists()
 
