@@ -20,10 +20,13 @@ _HEADER = "header.json"
 def write_archive(path: Path, header: Mapping[str, Any], arrays: Arrays) -> None:
     """Write the file whole, or not at all."""
     with replacing(path) as temporary:
-        with temporary.open("wb") as file:
-            np.savez(file, allow_pickle=False, **arrays)
-        with zipfile.ZipFile(temporary, "a") as archive:
-            archive.writestr(zipfile.ZipInfo(_HEADER), json.dumps(header, indent=1))
+        try:
+            with temporary.open("wb") as file:
+                np.savez(file, allow_pickle=False, **arrays)
+            with zipfile.ZipFile(temporary, "a") as archive:
+                archive.writestr(zipfile.ZipInfo(_HEADER), json.dumps(header, indent=1))
+        except OSError as error:  # a full disk doesn't say where it is
+            raise OSError(f"{path} can't be written: {error.strerror or error}") from error
 
 
 def read_header(path: Path) -> dict[str, Any] | None:

@@ -19,10 +19,20 @@ Pairs = Iterable[tuple[Any, Any]]
 
 
 def import_keras() -> Any:
-    """Keras, on JAX. It takes seconds to import, so only training does."""
+    """Keras, on JAX. It takes seconds to import, so only training does.
+
+    Keras takes its backend once, when it is first imported, and its precision from the user's
+    keras.json or the caller's own settings.
+    """
     os.environ["KERAS_BACKEND"] = "jax"
     import keras
 
+    found = keras.config.backend(), keras.config.floatx(), keras.config.dtype_policy().name
+    if found != ("jax", "float32", "float32"):
+        raise InputError(
+            f"training needs Keras on jax in float32, and it is set to {', '.join(found)}; train "
+            f"in a process of its own, and check floatx in ~/.keras/keras.json"
+        )
     return keras
 
 

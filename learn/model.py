@@ -6,14 +6,16 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from seaduct.acoustics import InputError
 from seaduct.acoustics.checks import Floats
 from seaduct.learn.archive import Arrays, nested, read_arrays, read_header, under, write_archive
 from seaduct.learn.layout import Layout
-from seaduct.learn.method import Options, Predictor, checked_options, find_method
+from seaduct.learn.method import DEFAULT, Options, Predictor, checked_options, find_method
 from seaduct.scenarios.readers.text import FilePath
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _KIND = "seaduct model"
 
 
@@ -73,6 +75,14 @@ def model_output(path: FilePath) -> Path:
     return path
 
 
+def _from_format_1(weights: Arrays) -> Arrays:
+    """The default method's weights had one correction for all replicas, and only `tail` was
+    calibrated. These stand-ins leave its estimates and intervals as they were."""
+    added = {"widening": 0.0, "doubt": 0.5, "displacement": np.inf}
+    weights = weights | {name: np.array(value) for name, value in added.items()}
+    return weights | {"recorded_correction": weights["correction"]}
+
+
 def load_model(model: "FilePath | Model") -> Model:
     """The model in a file. A Model is returned as it is, so that a function can take either."""
     if isinstance(model, Model):
@@ -88,13 +98,16 @@ def load_model(model: "FilePath | Model") -> Model:
         if header["format_version"] > FORMAT_VERSION:
             raise InputError(f"{path} has format {header['format_version']}; upgrade Seaduct")
         arrays = read_arrays(path)
+        weights = under("weights", arrays)
+        if (header["format_version"], header["method"]) == (1, DEFAULT):
+            weights = _from_format_1(weights)
         moorings = {name: at and (at[0], at[1]) for name, at in header["moorings"].items()}
         return Model(
             header["method"],
             checked_options(header["method"], header["options"]),
             Layout(arrays["frequency"], arrays["depth"], moorings),
             header["target"],
-            under("weights", arrays),
+            weights,
             arrays["spread"],
             header["history"],
             path,

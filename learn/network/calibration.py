@@ -20,17 +20,21 @@ _UNEVEN, _MOST_WIDENING = 0.1, 20.0
 
 
 class Calibration(NamedTuple):
-    """The defaults are for a model of release 0.2, which has only a `tail`."""
+    """What `calibrated` measures."""
 
     tail: float  # the probability that an interval leaves out on each side
-    widening: float = 0.0  # of an interval, for each unit of a match's unevenness over the band
-    doubt: float = _MOST_DOUBT  # the most belief in "unlike the training data" that is answered
-    displacement: float = np.inf  # the most that counts as no fault, as an error in log range
+    widening: float  # of an interval, for each unit of a match's unevenness over the band
+    doubt: float  # the most belief in "unlike the training data" that may be ok
+    displacement: float  # the most that counts as no fault, as an error in log range
 
     @classmethod
     def stored(cls, weights: Arrays) -> "Calibration":
         """The calibration among a model's weights."""
-        return cls(**{name: float(weights[name]) for name in cls._fields if name in weights})
+        return cls(*(float(weights[name]) for name in cls._fields))
+
+    def arrays(self) -> Arrays:
+        """What `stored` takes."""
+        return {name: np.array(value) for name, value in self._asdict().items()}
 
     def interval(self, answer: head.Answer, uneven: Floats) -> tuple[Floats, Floats, Floats]:
         """The estimate of log range, and its bounds."""
@@ -75,4 +79,6 @@ def _widening(answer: head.Answer, narrow: Arrays, tail: float) -> float:
     known = np.exp(answer.log_verdict[:, head.KNOWN]) > _MOST_DOUBT
     used = known & (uneven > _UNEVEN) & (np.maximum(reach, np.abs(error)) < WIDEST)
     needed = (np.abs(error) / reach - 1)[used] / uneven[used]
-    return float(np.clip(np.quantile(needed, _NARROW_HELD), 0, _MOST_WIDENING)) if used.any() else 0
+    if not used.any():
+        return 0.0
+    return float(np.clip(np.quantile(needed, _NARROW_HELD), 0, _MOST_WIDENING))

@@ -55,8 +55,8 @@ class Correction(NamedTuple):
 
     @classmethod
     def stored(cls, weights: Arrays) -> "Correction":
-        """The correction among a model's weights. One of release 0.2 has a single set."""
-        return cls(weights["correction"], weights.get("recorded_correction", weights["correction"]))
+        """The correction among a model's weights."""
+        return cls(weights["correction"], weights["recorded_correction"])
 
     def arrays(self) -> Arrays:
         """What `stored` takes."""

@@ -73,10 +73,8 @@ def trials(
     matcher: Matcher, examples: Examples, labels: Labels, rng: np.random.Generator | None = None
 ) -> Iterator[Arrays]:
     """Batches of the inputs to calibrate on: of the examples as they are, or narrowed by `rng`."""
-    log_range, displacement = (
-        np.log(examples.target),
-        Displacement(matcher.replicas, examples.layout),
-    )
+    log_range = np.log(examples.target)
+    displacement = Displacement(matcher.replicas, examples.layout)
     for rows, pressure in examples.batches():
         samples = whiten(pressure if rng is None else narrowed(pressure, examples.layout, rng))
         matches = matcher.unseen(samples, labels[rows])

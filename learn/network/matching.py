@@ -37,9 +37,7 @@ class Matches(NamedTuple):
     tilt: Singles  # degrees
     power: Singles  # (sample,): the best match's, from 0 to 1
     heard: Mask  # (sample,): whether the best match is more than white noise would give
-    uneven: (
-        Singles  # (sample,): the square of the share of its power that an even one has elsewhere
-    )
+    uneven: Singles  # (sample,): the squared share of its power that an even one has elsewhere
 
 
 def concatenated(parts: list[Matches]) -> Matches:

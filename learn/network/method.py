@@ -33,10 +33,7 @@ class ReplicaNet:
         first = under("head", start) if start else _untaught(taken, options.width, run)
         first["broad"] = _broad(np.log(model["bank/labels"]["range"]))
         weights = taught(first, taken, tests, options.epochs, options.learning_rate, run)
-        limits = {
-            name: np.array(v) for name, v in calibrated(weights, plain, narrow)._asdict().items()
-        }
-        return model | nested("head", weights) | limits
+        return model | nested("head", weights) | calibrated(weights, plain, narrow).arrays()
 
     def predictor(self, weights: Arrays, options: Settings) -> method.Predictor:
         """Prepare to range."""

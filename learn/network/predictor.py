@@ -57,9 +57,8 @@ class Predictor:
             advance(rows.size)
         columns = stacked(parts)
         _warn_of_displacement(columns.pop("displaced")[columns["status"] == OK], examples.layout)
-        if (lost := np.flatnonzero(np.isin(columns["status"], (_UNLIKE, _NOISE)))).size > len(
-            examples
-        ) / 2:
+        lost = np.flatnonzero(np.isin(columns["status"], (_UNLIKE, _NOISE)))
+        if lost.size > len(examples) / 2:
             self._warn_of_misreading(examples[lost[:: -(-lost.size // _SURVEYED)]])
         return columns
 
@@ -113,7 +112,8 @@ class Predictor:
     ) -> NDArray[np.str_]:
         """The first cause that applies to each sample, whose interval has `reach` in log range."""
         known, noise, unlike = np.exp(answer.log_verdict).T
-        doubted = (known < 0.5) | (noise > _MOST_NOISE) | (unlike > self._calibration.doubt)
+        overconfident = (unlike > self._calibration.doubt) & (reach <= WIDEST)
+        doubted = (known < 0.5) | (noise > _MOST_NOISE) | overconfident
         hum = self._matcher.plane_wave(samples) > _FAR_BETTER * matches.power
         causes = {
             NO_SIGNAL: samples.live == 0,

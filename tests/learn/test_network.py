@@ -31,6 +31,7 @@ SMALL = {
     "signal.frequencies": [200, 215, 240, 260, 290, 305, 330, 360, 375, 410, 430, 455, 480, 500],
     "array.depths": {"start": 20, "stop": 75, "step": 5},
 }
+STORED = Path(__file__).parents[1] / "stored"
 QUICK = {"lessons": 2500, "epochs": 8, "width": 16}
 
 
@@ -203,13 +204,24 @@ def test_data_that_cannot_be_learned_is_refused(unseen):
         train(hearing(unseen, 0 * unseen["pressure"].values))
 
 
-def test_the_stored_model_opens_and_ranges():
-    model = load_model(Path(__file__).parents[1] / "stored/1/replica-net.model")
+@pytest.mark.parametrize("version", ["1", "2"])
+def test_a_stored_model_opens_ranges_and_is_saved_in_todays_format(version, tmp_path):
+    model = load_model(STORED / version / "replica-net.model")
     data = simulated(30, 2, source__range={"uniform": [2000, 2500]})
     assert (model.method, model.layout.depth.size) == ("replica-net", 12)
     table = estimate_range(model, data)
     assert (table["status"] == "ok").mean() > 0.8
     assert mape(table["flat_range"], data["range"]) < 1
+    model.save(tmp_path / "again.model")
+    assert estimate_range(tmp_path / "again.model", data).equals(table)
+
+
+def test_a_model_of_format_1_gives_what_its_release_gave():
+    with np.load(STORED / "1/ranges.npz") as kept:
+        data = hearing(simulated(len(kept["pressure"]), 2), kept["pressure"])
+        table = estimate_range(STORED / "1/replica-net.model", data)
+        for name in "range", "range_low", "range_high", "tilt":
+            np.testing.assert_allclose(table[name], kept[name], 1e-4, 1e-3)
 
 
 @given(st.integers(1, 20), st.integers(2, 9), st.integers(1, 70), st.floats(-5, 5))

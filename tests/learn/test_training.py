@@ -80,7 +80,7 @@ def test_a_model_is_stored_whole_and_holds_no_pickle(tmp_path):
     trained = train(data, tmp_path / "m.model", margin=0.01)
     assert [path.name for path in tmp_path.iterdir()] == ["m.model"]
     with np.load(tmp_path / "m.model", allow_pickle=False) as stored:
-        assert json.loads(stored["header.json"])["format_version"] == 1
+        assert json.loads(stored["header.json"])["format_version"] == 2
         assert stored["weights/ratio"] == pytest.approx(1)
     table = estimate_range(tmp_path / "m.model", data, tmp_path / "r.csv")
     pd.testing.assert_frame_equal(table, estimate_range(pickle.loads(pickle.dumps(trained)), data))
@@ -107,8 +107,8 @@ def test_a_damaged_foreign_or_newer_model_is_refused(tmp_path):
             for member, content in (members | {name: change(members[name])}).items():
                 new.writestr(member, content)
 
-    rewritten("header.json", lambda text: text.replace(b'_version": 1', b'_version": 2'))
-    with pytest.raises(InputError, match="format 2; upgrade"):
+    rewritten("header.json", lambda text: text.replace(b'_version": 2', b'_version": 3'))
+    with pytest.raises(InputError, match="format 3; upgrade"):
         load_model(path)
     np.save(tmp_path / "object.npy", np.array([{}]), allow_pickle=True)
     rewritten("spread.npy", lambda _: (tmp_path / "object.npy").read_bytes())
@@ -286,6 +286,46 @@ def test_the_loop_stops_early_at_its_best_and_resumes_to_the_same_weights(tmp_pa
     with pytest.raises(KeyboardInterrupt):
         fitted(tmp_path, stop=7)
     assert fitted(tmp_path) == (losses, weight, 2)
+
+
+def test_keras_in_the_callers_own_precision_is_refused():
+    config = import_keras().config
+    config.set_dtype_policy("mixed_float16")
+    try:
+        with pytest.raises(InputError, match="set to jax, float32, mixed_float16"):
+            import_keras()
+    finally:
+        config.set_dtype_policy("float32")
+
+
+def test_a_full_disk_keeps_the_earlier_model_and_the_checkpoints(tmp_path, cheap):
+    resource, path = pytest.importorskip("resource"), tmp_path / "m.model"
+    train(dataset(seed=1), path)
+    earlier, limits = path.read_bytes(), resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (len(earlier) - 100, limits[1]))
+    try:
+        with pytest.raises(OSError, match=r"m\.model"):
+            train(dataset(), path)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert path.read_bytes() == earlier
+    train(dataset(), path)
+    assert cheap.fits == 2 and path.read_bytes() != earlier
+    assert list(tmp_path.iterdir()) == [path]
+
+
+def test_a_corrupt_checkpoint_is_made_again_and_a_corrupt_chunk_gives_no_model(tmp_path, cheap):
+    path, data, cheap.interrupt = tmp_path / "m.model", tmp_path / "d.zarr", True
+    dataset().to_zarr(data, consolidated=False)
+    with pytest.raises(KeyboardInterrupt):
+        train(data, path)
+    kept, cheap.interrupt = tmp_path / "m.model.unfinished/ratio.checkpoint", False
+    kept.write_bytes(kept.read_bytes().replace(b"NUMPY", b"NUMBY"))
+    assert train(data, path).weights["ratio"] == pytest.approx(1) and cheap.fits == 2
+    (data / "pressure/c/0/0/0/0").write_bytes(b"spoiled")
+    with pytest.raises(InputError, match=r"d\.zarr is damaged"):
+        train(data, tmp_path / "other.model")
+    assert sorted(tmp_path.iterdir()) == [data, path]
 
 
 def test_the_commands_pass_options_on_and_print_scores(tmp_path, capsys):
