@@ -21,7 +21,9 @@ if TYPE_CHECKING:
 
 WINDOW = 10.0
 """The length of the median filter, in minutes."""
-_PATHS, _EVIDENCE = (3, 4, 5), (16.0, 11.0, 6.0)  # the log odds that they need; noise has 3
+_LEAST_EVIDENCE = 6.0  # log odds; noise alone reaches about half of it
+_LEAST_PATHS, _THEIR_EVIDENCE = 3, 10.0  # the curve has as many unknowns, so they need more
+_MOST_NEARER = 0.2  # radians
 _OFF_MIDDLE = 7.0  # degrees from the middle of the sound; an alias's tilt is off by 10 or more
 _STRAY = 1.0  # degrees from the median
 
@@ -65,13 +67,12 @@ def fit_examples(
 
 
 def _sure(fit: Fit) -> Mask:
-    """Near the array there are few paths, and a far curve at a wrong tilt can pass through them.
-
-    The curve has three unknowns, so the fewer the paths, the more closely they must fit it.
-    """
+    """Whether a fit has evidence, and agrees with the sound's middle and its wavefronts' bend."""
     inside = (np.abs(fit.tilt) < MAX_TILT) & (fit.range > RANGES[0]) & (fit.range < RANGES[1])
-    needed = np.interp(fit.paths, _PATHS, _EVIDENCE, left=np.inf)
-    return inside & (fit.evidence >= needed) & (np.abs(fit.tilt - fit.middle) < _OFF_MIDDLE)
+    needed = np.where(fit.paths > _LEAST_PATHS, _LEAST_EVIDENCE, _THEIR_EVIDENCE)
+    clear = (fit.evidence >= needed) & (fit.paths >= _LEAST_PATHS)
+    agrees = (np.abs(fit.tilt - fit.middle) < _OFF_MIDDLE) & (fit.nearer < _MOST_NEARER)
+    return inside & clear & agrees
 
 
 def array_invariant(

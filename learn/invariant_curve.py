@@ -13,11 +13,9 @@ from seaduct.acoustics.jit import hot, kernel
 
 _PEAKS = 28
 _ANGLE_ERROR = 0.08  # of a beam's width
-_STRONG, _NEAR, _APART = (
-    0.35,
-    2.5,
-    1.5,
-)  # a path: of the best weight, standard errors, beams' widths
+# A path has this share of the best weight, is this many standard errors near the curve, and lies
+# this many beams' widths from the next.
+_STRONG, _NEAR, _APART = 0.35, 2.5, 1.5
 _DELAY_ERROR = 1e-3  # a real ocean's departure from the curve
 _ON_CURVE = 0.6  # the share of peaks that are arrivals, and not side lobes or noise
 _RIVAL = math.radians(1.1)  # a tilt this far from the best one is another answer

@@ -8,16 +8,20 @@ In a level waveguide the path that arrives at the angle θ has come a length r /
 whose array invariant, χ = d cos(θ − θc) / dt, is −c / r at the horizontal. The source is unknown,
 so delays are taken against a strong beam. Frequencies Δf apart give them only modulo 1 / Δf, so a
 search over tilt and range unwraps them, and least squares then fit the curve.
+
+Near the array few paths arrive, and a far curve at a wrong tilt can pass through them. But their
+wavefronts are curved, so such a sample's beams are focused, which also tells how near it is.
 """
 
 import math
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from seaduct.acoustics import InputError
 from seaduct.acoustics.checks import Floats, Singles, number, vector
+from seaduct.learn.examples import Spectra
 from seaduct.learn.invariant_curve import fit_curves
 
 SPEED = 1500.0
@@ -32,6 +36,9 @@ _WIDEST_SINE = 0.56
 _REFRACTED = 0.135  # the sine below which paths may be ducted, and so off the curve
 _REFERENCES = 2
 _TILT_STEP, _RANGE_STEP = 0.25, 0.02
+_FEW_PATHS = 5
+_LENS_STEP, _MOST_LENSES = 0.75, 16  # radians at the array's ends, at the mean frequency
+_BLURRING = 1.0  # radians there; a smaller bend leaves the beams sharp enough
 _AT_ONCE = 8  # samples, whose images then stay in the processor's cache
 
 
@@ -47,6 +54,7 @@ class Fit(NamedTuple):
     evidence: Floats
     middle: Floats
     paths: Floats  # strong arrivals on the curve, at angles that the array tells apart
+    nearer: Floats  # with few paths: how far the wavefronts bend (radians) past what range implies
 
 
 def correct_tilt(
@@ -55,7 +63,7 @@ def correct_tilt(
     depth: ArrayLike,
     tilt: ArrayLike,
     speed: float = SPEED,
-) -> NDArray[np.complex64]:
+) -> Spectra:
     """The spectra of a tilted array, advanced by d sin(tilt) / c as if it were upright.
 
     `pressure` is (sample, snapshot, frequency, element), and `tilt` has degrees for each sample;
@@ -107,6 +115,10 @@ class ArrayInvariant:
         along = (depth - (depth.min() + depth.max()) / 2)[:, None]
         phase = -2j * np.pi / self.speed * frequency[:, None, None] * along * self.sines
         self._steering = np.exp(phase).astype(np.complex64)
+        self._bend = np.pi * np.ptp(depth) / (4 * self._width)  # radians at the ends, times range
+        self._lens = np.outer(frequency / frequency.mean(), (2 * along / np.ptp(depth)) ** 2)
+        self._bends = np.arange(-1, self._bend / RANGES[0] / _LENS_STEP + 1.5)[:_MOST_LENSES]
+        self._bends *= _LENS_STEP
         self._window = (np.sin(np.pi * (self._bins + 1) / (self._bins.max() + 2)) ** 0.5).astype(
             np.float32
         )
@@ -124,16 +136,8 @@ class ArrayInvariant:
         """
         from scipy import fft
 
-        spectra = np.asarray(pressure, np.complex64)
-        samples, snapshots, frequencies, elements = spectra.shape
-        level = np.abs(spectra).max(axis=(1, 3), keepdims=True)
-        spectra = np.asarray(spectra / np.where(level > 0, level, 1), np.complex64)
-        spectra /= np.sqrt((np.abs(spectra) ** 2).sum(axis=(1, 3), keepdims=True)) + 1e-9
-        rows = spectra.reshape(-1, frequencies, elements).transpose(1, 0, 2)
-        beams = (rows @ self._steering).reshape(frequencies, samples, snapshots, -1)
-        beams = np.ascontiguousarray(beams.transpose(1, 2, 3, 0))
-        parts = beams.view(np.float32)
-        strength = np.vecdot(parts, parts).sum(axis=1)
+        beams, strength = self._beams(_levelled(pressure))
+        samples = len(beams)
         middle = self._centre(strength - strength.min(axis=1, keepdims=True))
         away = np.abs(self.sines - self._centre(strength)[:, None])
         trust = np.minimum(away / _REFRACTED, 1) ** 6
@@ -147,6 +151,33 @@ class ArrayInvariant:
             padded[:, turn][..., self._bins] = (beams * (reference * (self._window / size))).sum(1)
         return np.asarray(np.abs(fft.ifft(padded, overwrite_x=True)) ** 2), trust, middle
 
+    def _beams(self, spectra: Spectra) -> tuple[Spectra, Singles]:
+        """The beams (sample, snapshot, beam, frequency), and their power (sample, beam)."""
+        samples, snapshots, frequencies, elements = spectra.shape
+        rows = spectra.reshape(-1, frequencies, elements).transpose(1, 0, 2)
+        beams = (rows @ self._steering).reshape(frequencies, samples, snapshots, -1)
+        beams = np.ascontiguousarray(beams.transpose(1, 2, 3, 0))
+        parts = beams.view(np.float32)
+        return beams, np.vecdot(parts, parts).sum(axis=1)
+
+    def _focused(self, spectra: Spectra, bend: ArrayLike) -> Spectra:
+        """The spectra less a wavefront that lags by `bend` radians at the array's ends."""
+        lens = np.exp(1j * np.reshape(bend, (-1, 1, 1, 1)) * self._lens)
+        return spectra * lens.astype(np.complex64)
+
+    def _sharpness(self, spectra: Spectra, bends: Floats) -> Floats:
+        """The sum of the beams' squared powers, as (bend, sample)."""
+        powers = (self._beams(self._focused(spectra, bend))[1] for bend in bends)
+        return np.array([np.vecdot(power, power) for power in powers], float)
+
+    def _sharpest(self, spectra: Spectra) -> Floats:
+        """The bend that makes each sample's beams sharpest."""
+        sharpness = self._sharpness(spectra, self._bends)
+        best = sharpness[1:-1].argmax(axis=0) + 1
+        before, at, after = (sharpness[best + k, np.arange(best.size)] for k in (-1, 0, 1))
+        vertex = (before - after) / (2 * np.minimum(before - 2 * at + after, -1e-9))
+        return np.asarray(self._bends[best] + _LENS_STEP * vertex.clip(-1, 1))
+
     def _centre(self, strength: Floats) -> Floats:
         """The mean sine of each sample's beams, weighted by the square of their strength."""
         return np.asarray((strength**2 @ self.sines) / ((strength**2).sum(axis=1) + 1e-9))
@@ -157,13 +188,35 @@ class ArrayInvariant:
         if spectra.ndim != 4 or spectra.shape[2:] != self._steering.shape[:2]:
             wanted = "(sample, snapshot, {}, {})".format(*self._steering.shape)
             raise InputError(f"pressure must have the shape {wanted}, not {spectra.shape}")
-        found, middle = np.empty((len(spectra), 4)), np.empty(len(spectra))
-        search = self.sines, self.period, self._width, self._tilts, self._times
+        found, bend = np.empty((len(spectra), 5)), np.zeros(len(spectra))
         for at in range(0, len(spectra), _AT_ONCE):
             part = slice(at, at + _AT_ONCE)
-            images, trust, middle[part] = self.images(spectra[part])
-            fit_curves(images, trust, *search, found[part])
+            levelled = _levelled(spectra[part])
+            found[part] = self._curves(levelled)
+            plane, nearest = self._sharpness(levelled, np.array([0, self._bends[-2]]))
+            if (near := np.flatnonzero((found[part, 3] <= _FEW_PATHS) | (nearest > plane))).size:
+                bend[at + near] = self._sharpest(levelled[near])
+            if (bent := np.flatnonzero(bend[part] > _BLURRING)).size:
+                found[at + bent] = self._curves(self._focused(levelled[bent], bend[at + bent]))
         found[~spectra.any(axis=(1, 2, 3))] = np.nan
-        tilt, time, evidence, paths = found.T
-        middle = np.degrees(np.arcsin(middle))
-        return Fit(np.degrees(tilt), time * self.speed, evidence, middle, paths)
+        tilt, time, evidence, paths, middle = found.T
+        distance, middle = time * self.speed, np.degrees(np.arcsin(middle))
+        nearer = np.where(paths <= _FEW_PATHS, bend - self._bend / distance, 0)  # or it is a bow
+        return Fit(np.degrees(tilt), distance, evidence, middle, paths, nearer)
+
+    def _curves(self, spectra: Spectra) -> Floats:
+        """A row for each sample: what `fit_curves` finds, and the sine of the sound's middle."""
+        images, trust, middle = self.images(spectra)
+        found = np.empty((len(spectra), 4))
+        search = self.sines, self.period, self._width, self._tilts, self._times
+        fit_curves(images, trust, *search, found)
+        return np.column_stack([found, middle])
+
+
+def _levelled(pressure: ArrayLike) -> Spectra:
+    """The spectra with a power of 1 at each frequency."""
+    spectra = np.asarray(pressure, np.complex64)
+    level = np.abs(spectra).max(axis=(1, 3), keepdims=True)
+    spectra = np.asarray(spectra / np.where(level > 0, level, 1), np.complex64)
+    spectra /= np.sqrt((np.abs(spectra) ** 2).sum(axis=(1, 3), keepdims=True)) + 1e-9
+    return spectra
