@@ -14,7 +14,7 @@ from seaduct.acoustics import InputError
 from seaduct.generate.conventions import from_arrays
 from seaduct.generate.folder import Folder, Location
 from seaduct.generate.job import FORMAT_VERSION
-from seaduct.generate.manifest import METADATA, damage, sealed_attrs
+from seaduct.generate.manifest import METADATA, faults, sealed_attrs
 from seaduct.generate.store import UNFINISHED
 from seaduct.scenarios.readers.netcdf import is_netcdf
 from seaduct.scenarios.readers.text import starts_with
@@ -81,8 +81,8 @@ def _open_store(folder: Folder) -> "xarray.Dataset":
             raise InputError(f"{folder.name} is not a Zarr dataset")
     elif attrs["format_version"] > FORMAT_VERSION:
         raise InputError(f"{folder.name} has format {attrs['format_version']}; upgrade Seaduct")
-    elif fault := damage(folder):
-        raise InputError(f"{folder.name} is damaged: {fault}")
+    elif fault := next(faults(folder), None):
+        raise InputError(f"{folder.name} is damaged: {fault.cause}; its command mends it")
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Failed to open Zarr store with consolidated metadata")
         opened: xarray.Dataset = xarray.open_zarr(

@@ -46,6 +46,11 @@ class Job:
         """The attributes as they read back from the store."""
         return dict(json.loads(json.dumps({"format_version": FORMAT_VERSION, **self.attrs})))
 
+    @property
+    def unit(self) -> str:
+        """What the rows are called in messages."""
+        return self.dim.replace("_", " ") + "s" * (self.size != 1)
+
     def spans(self) -> list[tuple[int, int]]:
         """The start and the count of each block."""
         return [(at, min(self.block, self.size - at)) for at in range(0, self.size, self.block)]

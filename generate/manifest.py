@@ -5,9 +5,10 @@ dataset's own attributes, that group isn't carried into a copy or a part that a 
 """
 
 import json
+from collections.abc import Iterator
 from functools import reduce
 from operator import getitem
-from typing import Any
+from typing import Any, NamedTuple
 
 import google_crc32c
 
@@ -41,8 +42,16 @@ def _intact(chunk: bytes) -> bool:
     return len(chunk) > 4 and google_crc32c.value(chunk[:-4]).to_bytes(4, "little") == chunk[-4:]
 
 
-def damage(folder: Folder, thorough: bool = False) -> str | None:
-    """Says which array has lost a chunk, or on a disk has a corrupt one, if any has.
+class Fault(NamedTuple):
+    """A chunk that is lost or corrupt: its array, its place along the rows, and what is wrong."""
+
+    name: str
+    chunk: int
+    cause: str
+
+
+def faults(folder: Folder, thorough: bool = False) -> Iterator[Fault]:
+    """The chunks that are lost, and on a disk those that are corrupt.
 
     The checksums of labels and coordinates are verified. Those of the large arrays are verified
     only if `thorough`, and otherwise by Zarr as it reads them.
@@ -51,11 +60,12 @@ def damage(folder: Folder, thorough: bool = False) -> str | None:
         found = (
             file.rpartition(f"/{name}/c/")[2] for file in folder.fs.find(folder.path(f"{name}/c"))
         )
-        keys = [key for key in found if key.replace("/", "").isdigit()]
-        if (lost := count - len(keys)) > 0:
-            return f"{name} lacks {lost} of its {count} chunks"
+        keys = {int(k.partition("/")[0]): k for k in found if k.replace("/", "").isdigit()}
+        lost = [chunk for chunk in range(count) if chunk not in keys]
+        for chunk in lost:
+            yield Fault(name, chunk, f"{name} lacks {len(lost)} of its {count} chunks")
         if folder.local and b'"crc32c"' in (folder.read(f"{name}/{METADATA}") or b""):
-            for key in (f"{name}/c/{key}" for key in keys if thorough or "/" not in key):
-                if not _intact(folder.read(key) or b""):
-                    return f"{key} fails its checksum"
-    return None
+            for chunk, key in keys.items():
+                path = f"{name}/c/{key}"
+                if (thorough or "/" not in key) and not _intact(folder.read(path) or b""):
+                    yield Fault(name, chunk, f"{path} fails its checksum")

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from seaduct.generate.folder import Location
 from seaduct.generate.job import Block, Job
+from seaduct.generate.manifest import faults
 from seaduct.generate.progress import reporting
 from seaduct.generate.scheduling import check_workers, map_blocks
 from seaduct.generate.store import Store
@@ -23,13 +24,17 @@ def run(
     scheduler: "str | Client | None" = None,
     progress: bool = True,
 ) -> None:
-    """Compute whatever `out` still lacks of `job`. Nothing else at `out` is ever overwritten."""
+    """Compute whatever `out` lacks or has lost of `job`. Nothing else is ever overwritten."""
     check_workers(workers, scheduler)
     store = Store(job, out)
     if not store.finished():
         with store.claimed():
             if not store.finished():  # a run of the same job may have ended just now
                 return _complete(store, workers, scheduler, progress)
+    if found := list(faults(store.folder, thorough=True)):
+        from seaduct.generate.mending import mend  # which imports Zarr
+
+        return mend(job, store.folder, found, workers, scheduler, progress)
     log.info(f"{store.folder.name} is already complete.")
 
 
@@ -37,7 +42,7 @@ def _complete(
     store: Store, workers: int | None, scheduler: "str | Client | None", progress: bool
 ) -> None:
     job, began = store.job, time.monotonic()
-    unit = job.dim.replace("_", " ") + "s" * (job.size != 1)
+    unit = job.unit
     spans = dict(store.pending())
     if done := job.size - sum(spans.values()):
         log.info(f"Resuming with {done:,} of {job.size:,} {unit} done.")

@@ -122,6 +122,24 @@ def _in_processes(work: Work, left: dict[int, int], consume: Consumer, workers: 
             pool.shutdown(kill_workers=True)
 
 
+class _Threads:
+    """How many threads a cluster has, asked every two seconds, since workers may come and go."""
+
+    def __init__(self, client: "Client") -> None:
+        self._client, self._due, self._count = client, 0.0, 1
+
+    def count(self) -> int:
+        if time.monotonic() > self._due:
+            try:
+                found = sum(self._client.nthreads().values())
+            except (OSError, AttributeError):  # a client that lost its scheduler has None for it
+                raise CancelledError from None
+            if self._count and not found:
+                log.warning("Waiting for a worker to join the scheduler.")
+            self._count, self._due = found, time.monotonic() + 2
+        return self._count
+
+
 def _on_cluster(work: Work, spans: Spans, consume: Consumer, scheduler: "str | Client") -> None:
     import cloudpickle
     from distributed import Client, KilledWorker, as_completed
@@ -139,23 +157,25 @@ def _on_cluster(work: Work, spans: Spans, consume: Consumer, scheduler: "str | C
             stack.enter_context(client)
         else:
             client = scheduler
-        if not client.nthreads():
-            log.warning("Waiting for a worker to join the scheduler.")
         waiting = iter(spans)
-        running = as_completed(loop=client.loop)
-        window, counted = 0, 0.0
+        running = as_completed(loop=client.loop, with_results=True)  # fetching one may stall
+        threads = _Threads(client)
         try:
+            threads.count()
             sent = client.submit(worker.unpack, cloudpickle.dumps(work), version("seaduct"))
             # One row first: workers that share a cache then find the kernels compiled.
             client.submit(worker.compute, sent, spans[0][0], 1, pure=False).result()
             while True:
-                if time.monotonic() > counted + 2:  # workers may come and go
-                    window, counted = 2 * sum(client.nthreads().values()) + 1, time.monotonic()
-                for span in islice(waiting, max(window - running.count(), 0)):
+                for span in islice(waiting, max(2 * threads.count() + 1 - running.count(), 0)):
                     running.add(client.submit(worker.compute, sent, *span, pure=False))
                 if running.is_empty():
                     return
-                consume(*next(running).result())
+                if not running.has_ready():
+                    time.sleep(0.01)
+                elif isinstance(result := next(running)[1], BaseException):
+                    raise result
+                else:
+                    consume(*result)
         except (CancelledError, ClosedClientError, KilledWorker) as error:
             lost = "workers kept dying" if isinstance(error, KilledWorker) else "scheduler was lost"
             raise ConnectionError(f"the cluster's {lost}; run this again to resume") from None

@@ -24,7 +24,7 @@ from filelock import FileLock, Timeout
 from seaduct.acoustics import InputError
 from seaduct.generate.folder import Folder, Location
 from seaduct.generate.job import Block, Job
-from seaduct.generate.manifest import METADATA, damage, sealed_attrs
+from seaduct.generate.manifest import METADATA, sealed_attrs
 
 if TYPE_CHECKING:
     from seaduct.generate.encoding import Encoder
@@ -68,15 +68,13 @@ class Store:
         return InputError(f"{self.folder.name} {what}; choose another output, or delete that one")
 
     def finished(self) -> bool:
-        """Whether this job is already there and whole. Raises if another one is."""
+        """Whether this job is already there, though it may be damaged. Raises if another one is."""
         attrs = sealed_attrs(self.folder)
         if attrs is None:
             return False
         identity = self.job.identity
         if difference := next(differences(identity, {k: attrs.get(k) for k in identity}), None):
             raise self._refusal(f"holds a different dataset ({difference})")
-        if fault := damage(self.folder, thorough=True):
-            raise self._refusal(f"is damaged ({fault})")
         if self._claim_name in self._claims():
             self._tidy()
         return True

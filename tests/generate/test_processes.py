@@ -14,7 +14,8 @@ import soundfile
 import xarray as xr
 
 from seaduct.acoustics import InputError
-from seaduct.generate import generate, ingest, map_blocks, open_dataset
+from seaduct.generate import generate, ingest, map_blocks, open_dataset, run, table
+from seaduct.generate.store import Store
 
 SETTINGS = ["ocean.bottom=100", "signal.frequencies.step=100", "signal.noise=surface"]
 SAMPLES = 800
@@ -68,13 +69,13 @@ def test_a_script_with_no_main_guard_gets_the_same_bytes_from_workers(tmp_path, 
 
 def test_a_killed_run_opens_no_port_leaves_no_worker_and_resumes(tmp_path, expected):
     out = tmp_path / "d.zarr"
-    with subprocess.Popen(command(out, "--workers", "2"), stderr=subprocess.DEVNULL) as run:
+    with subprocess.Popen(command(out, "--workers", "2"), stderr=subprocess.DEVNULL) as child:
         wait_for(lambda: len(list(out.glob("unfinished/*.npz"))) > 1)
-        parent = psutil.Process(run.pid)
+        parent = psutil.Process(child.pid)
         parent.suspend()
         children = parent.children(recursive=True)
         ports = [port for process in (parent, *children) for port in process.net_connections()]
-        run.kill()
+        child.kill()
     assert not ports
 
     def ended(process):
@@ -133,12 +134,14 @@ def cluster(tmp_path):
         yield json.loads((folder / "s").read_text())["address"], scheduler, workers
 
 
-def test_a_cluster_gives_the_same_bytes_though_a_worker_is_killed(tmp_path, cluster, expected):
+def test_a_cluster_gives_the_same_bytes_though_a_worker_is_killed(
+    tmp_path, cluster, expected, caplog
+):
     address, scheduler, workers = cluster
-    with subprocess.Popen(command("d.zarr", "--scheduler", address), cwd=tmp_path) as run:
-        wait_for(lambda: run.poll() is not None or list(tmp_path.glob("d.zarr/unfinished/*.npz")))
+    with subprocess.Popen(command("d.zarr", "--scheduler", address), cwd=tmp_path) as child:
+        wait_for(lambda: child.poll() is not None or list(tmp_path.glob("d.zarr/unfinished/*.npz")))
         workers[0].kill()
-    assert run.returncode == 0
+    assert child.returncode == 0
     assert files(tmp_path / "d.zarr") == expected
 
     def refuse(start, count):
@@ -147,9 +150,12 @@ def test_a_cluster_gives_the_same_bytes_though_a_worker_is_killed(tmp_path, clus
     with pytest.raises(InputError, match="said by a worker"):
         map_blocks(refuse, [(0, 1)], print, scheduler=address)
 
+    # The last worker dies, and once that is reported, so does the scheduler.
     spans = [(start, 1) for start in range(1000)]
-    with pytest.raises(OSError):
-        map_blocks(lambda *_: {}, spans, lambda *_: scheduler.kill(), scheduler=address)
+    caplog.handler.addFilter(lambda record: "Waiting" in record.msg and not scheduler.kill())
+    with pytest.raises(ConnectionError, match="scheduler was lost"):
+        map_blocks(lambda *_: {}, spans, lambda *_: workers[1].kill(), scheduler=address)
+    assert "Waiting for a worker" in caplog.text
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="it needs a limit on the size of files")
@@ -173,8 +179,8 @@ def test_an_ingest_outlives_a_full_disk_a_rival_and_a_killed_worker(tmp_path):
 
     script = f"{EAGER}\n{PAUSE_AFTER_A_BLOCK}\nfrom seaduct.generate import ingest\n"
     script += f"ingest('savex', {str(sound)!r}, {str(out)!r}, **{options | {'workers': 2}})"
-    with subprocess.Popen([sys.executable, "-c", script], stderr=subprocess.PIPE) as run:
-        parent = psutil.Process(run.pid)
+    with subprocess.Popen([sys.executable, "-c", script], stderr=subprocess.PIPE) as child:
+        parent = psutil.Process(child.pid)
         wait_for(lambda: parent.status() in (psutil.STATUS_STOPPED, psutil.STATUS_ZOMBIE))
         try:
             with pytest.raises(InputError, match="another process is writing"):
@@ -182,6 +188,50 @@ def test_an_ingest_outlives_a_full_disk_a_rival_and_a_killed_worker(tmp_path):
             next(p for p in parent.children() if "popen_loky" in " ".join(p.cmdline())).kill()
         finally:
             parent.resume()
-        run.communicate()
-    assert run.returncode == 0
+        child.communicate()
+    assert child.returncode == 0
+    assert files(out) == files(tmp_path / "whole.zarr")
+
+
+def fill(out):
+    labels = xr.Dataset({"range": ("sample", np.linspace(1000, 5000, 200))})
+    return generate("savex", out, 32, overrides=SETTINGS, fill=labels, workers=1, progress=False)
+
+
+def tabulate(out):
+    grid = {"range": "1000:2500:100", "source_depth": "5,6"}
+    return table("savex", out, overrides=SETTINGS, **grid, workers=1, progress=False)
+
+
+@pytest.mark.parametrize(("make", "large"), [(fill, "pressure"), (tabulate, "green")])
+def test_a_fill_and_a_table_outlive_a_full_disk_a_rival_and_damage(
+    tmp_path, monkeypatch, make, large
+):
+    resource, out = pytest.importorskip("resource"), tmp_path / "d.zarr"
+    limits, put, starts = resource.getrlimit(resource.RLIMIT_FSIZE), Store.put, []
+
+    def put_until_full(store, start, block):
+        starts.append(start)
+        if len(starts) == 3:
+            with pytest.raises(InputError, match="another process is writing"):
+                run(store.job, out)
+            resource.setrlimit(resource.RLIMIT_FSIZE, (500, limits[1]))
+        try:
+            put(store, start, block)
+        finally:
+            resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+
+    make(tmp_path / "whole.zarr")
+    monkeypatch.setattr(Store, "put", put_until_full)
+    with pytest.raises(OSError, match=r"d\.zarr can't be written"):
+        make(out)
+    with pytest.raises(InputError, match="unfinished"):
+        open_dataset(out)
+    make(out)
+    assert len(starts) == 17  # of 16 blocks, only the one that was cut short is made twice
+    (out / large / "c/1/0/0/0").unlink()
+    (out / large / "c/2/0/0/0").write_bytes(b"spoiled")
+    with pytest.raises(InputError, match="damaged"):
+        open_dataset(out)
+    make(out)
     assert files(out) == files(tmp_path / "whole.zarr")

@@ -1,3 +1,4 @@
+import os
 import shutil
 
 import numpy as np
@@ -174,23 +175,49 @@ def test_a_part_that_a_user_saved_opens_but_is_not_the_job(tmp_path, whole, opti
         run(job(), tmp_path / "d")
 
 
-@pytest.mark.parametrize("key", ["index/c/0", "depth/c/0", "field/c/1/0", "zarr.json"])
 @pytest.mark.parametrize("kept", [0, 9])
-def test_a_file_that_was_cut_short_never_passes_as_whole(whole, key, kept):
-    (whole / key).write_bytes((whole / key).read_bytes()[:kept])
-    with pytest.raises(InputError, match=r"fails its checksum|other files"):
+def test_metadata_that_were_cut_short_never_pass_as_whole(whole, kept):
+    (whole / "zarr.json").write_bytes((whole / "zarr.json").read_bytes()[:kept])
+    with pytest.raises(InputError, match="other files"):
         run(job(), whole)
-    with pytest.raises(ValueError if key.startswith("field") else InputError):
-        open_dataset(whole).load()
+    with pytest.raises(InputError):
+        open_dataset(whole)
 
 
-def test_damage_is_noticed(whole):
+@pytest.mark.parametrize(
+    ("key", "starts"),
+    [("name/c/0", [0, 5]), ("time/c/2", [20]), ("depth/c/0", []), ("field/c/1/0", [5])],
+)
+@pytest.mark.parametrize("kept", [0, 9, None])
+def test_a_lost_or_short_chunk_never_passes_as_whole_and_is_mended(
+    tmp_path, monkeypatch, key, starts, kept
+):
+    monkeypatch.setattr("seaduct.generate.store._GATHERED_ROWS", 10)
+    run(job(), out := tmp_path / "d", workers=1)
+    before = files(out)
+    (out / key).unlink() if kept is None else os.truncate(out / key, kept)
+    with pytest.raises(ValueError, match=r"damaged|checksum"):
+        open_dataset(out).load()
+    run(job(work := Counted()), out, workers=1)
+    assert (files(out), work.starts) == (before, starts)
+
+
+def test_a_mending_that_is_stopped_leaves_the_damage_in_sight(whole):
+    (whole / "index/c/0").unlink()
+    with pytest.raises(KeyboardInterrupt):
+        run(job(Counted(fail_at=15)), whole, workers=1)
+    with pytest.raises(InputError, match="index lacks 1"):
+        open_dataset(whole)
+
+
+def test_damage_is_noticed_and_only_its_own_release_mends_it(whole, monkeypatch):
     chunk = whole / "field/c/2/0"
     chunk.write_bytes(b"\x01" + chunk.read_bytes()[1:])
     with pytest.raises(ValueError, match="checksum"):
         xr.open_zarr(whole).load()
     shutil.rmtree(chunk.parent)
     assert np.isnan(xr.open_zarr(whole).field[10:15]).all()
+    monkeypatch.setattr("seaduct.generate.mending.version", lambda _: "99")
     for act in lambda: open_dataset(whole), lambda: run(job(), whole):
         with pytest.raises(InputError, match="field lacks 1 of its 5 chunks"):
             act()
