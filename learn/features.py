@@ -17,7 +17,7 @@ from seaduct.learn.features_simd import power, triangle
 
 MAX_ELEMENTS = 256
 MAX_FEATURES = 50_000_000
-_PLAIN_POWER = 1e-30, 1e30  # beyond these, squares are unsafe in single precision
+_PLAIN_SCALE = 1e-30, 1e30  # of 1 / power: beyond these, squares are unsafe in single precision
 
 
 def pairs(elements: int) -> tuple[Indices, Indices]:
@@ -79,12 +79,14 @@ def _fill(parts: Singles, out: Singles, elements: tuple[int, ...], phase_only: b
     samples, snapshots, frequencies, width = parts.shape
     size = out.shape[1] // frequencies
     unit, term = np.empty(width, np.float32), np.empty(size, np.float32)
+    scales = np.empty(frequencies, np.float32)
     for sample in range(samples):
+        for f in range(frequencies):  # first, or each matrix would wait for its division
+            scales[f] = np.float32(1) / power(parts, (sample * frequencies + f) * width, elements)
         for f in range(frequencies):
             row = sample * frequencies + f
-            total = power(parts, row * width, elements)
-            if snapshots == 1 and _PLAIN_POWER[0] < total < _PLAIN_POWER[1]:
-                triangle(parts, row * width, np.float32(1) / total, out, row * size, elements)
+            if snapshots == 1 and _PLAIN_SCALE[0] < scales[f] < _PLAIN_SCALE[1]:
+                triangle(parts, row * width, scales[f], out, row * size, elements)
             elif not _average(parts, sample, f, out, unit, term, elements):
                 return sample
         if phase_only:
