@@ -52,4 +52,4 @@ if __name__ == "__main__":
     logging.disable(logging.WARNING)
     part, count = {"audio": cruises, "cable": cable}[sys.argv[1]], int(sys.argv[2])
     scores = pd.concat(part(count), ignore_index=True)
-    print(scores[:8].T.assign(mean=scores.mean()).round(3).to_string())
+    print(scores[:8].T.assign(mean=scores.mean()).round(4).to_string())
