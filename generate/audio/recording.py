@@ -162,10 +162,8 @@ class Recording:
         given = None if start is None else to_time(start, "start", zone)
         sounds = _opened(paths)
         stamped = _stamped(sounds, pattern, zone, given is not None)
-        self.rate, self.channels = (
-            (stamped[0][1] if stamped else sounds[0]).rate,
-            sounds[0].channels,
-        )
+        first = stamped[0][1] if stamped else sounds[0]  # a HARP's runs have the true rate
+        self.rate, self.channels = first.rate, first.channels
         self.dated = bool(stamped) or given is not None
         if stamped:
             self.stretches = _stretches(stamped)

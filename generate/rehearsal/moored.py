@@ -164,7 +164,7 @@ class MooredCruise:
         That is the path of the nearest moment. The others are stretched from it at the array's end,
         by the change in their flat range.
         """
-        ranges = abs(self.site.seen_from(mooring, vessel.course.at(seconds)))
+        ranges: Floats = np.abs(self.site.seen_from(mooring, vessel.course.at(seconds)))
         if vessel.charted:
             ends = [float(seconds[0]), float(seconds[seconds.size // 2]), float(seconds[-1])]
             values = [self._values(mooring, second, vessel) for second in ends]

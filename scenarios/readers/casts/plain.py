@@ -26,7 +26,7 @@ _BAD_QUALITY = (3, 4)  # doubtful and bad, alike in the Argo, WOCE and QARTOD sc
 
 def _guess_columns(table: Table) -> dict[str, tuple[int, str]]:
     """Depth and speed by their values, where nothing else could be either."""
-    speeds, depths, counters, rivals = [], [], [], []
+    speeds, depths, counters, rivals = (list[int]() for _ in range(4))
     for at in range(table.width):
         try:
             values = table.numbers(at)

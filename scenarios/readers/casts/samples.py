@@ -9,7 +9,7 @@ import numpy as np
 from seaduct.acoustics.checks import Floats, Mask
 from seaduct.acoustics.errors import InputError
 from seaduct.acoustics.seawater import T68_PER_T90
-from seaduct.scenarios.readers.units import FOOT
+from seaduct.scenarios.readers.units import FOOT, METRES
 
 MISSING = (-99999, -9999.99, -9999.9, -9999, -999.99, -999.9, -999, -99.99, -99.9, 9999, 99999)
 
@@ -31,7 +31,7 @@ _METRES = "m|met(?:er|re)s?"
 _PER_SECOND = "(?:per)?(?:s|sec|second)1?|ps"
 _DEGREES = "(?:deg|degrees?|o)?"
 _UNITS: dict[str, dict[str, tuple[float, float]]] = {
-    "depth": {_METRES: (1, 0), "ft|feet": (FOOT, 0), "km": (1000, 0), "cm": (0.01, 0)},
+    "depth": {name: (scale, 0) for name, scale in METRES.items() if name},
     "pressure": {
         "db|dbars?|decibars?": (1, 0),
         "bars?": (10, 0),

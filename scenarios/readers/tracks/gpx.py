@@ -18,7 +18,8 @@ _Point = tuple[str, str, str]
 def _points(text: str, source: str) -> list[_Point]:
     """The time, latitude and longitude of a track's points; or else a route's, or the waypoints."""
     found: dict[str, list[_Point]] = {"trkpt": [], "rtept": [], "wpt": []}
-    parser, name = XMLPullParser(), ""
+    parser: XMLPullParser[Element] = XMLPullParser()
+    name = ""
     try:
         for at in range(0, len(text), _PIECE):
             parser.feed(text[at : at + _PIECE])
