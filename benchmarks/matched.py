@@ -34,15 +34,20 @@ WIDER = {
 }
 
 
-def cruise(folder, out):
+def heard(folder):
+    """The cruise as a dataset, with its labels."""
     truth, spectra = pd.read_csv(folder / "truth.csv"), np.load(folder / "spectra.npz")
     labels = {name: ("sample", truth[name]) for name in ("range", "flat_range", "tilt")}
     labels["time"] = "sample", pd.to_datetime(truth["time"]).dt.tz_localize(None)
-    data = xr.Dataset(
+    return xr.Dataset(
         {"pressure": (("sample", "snapshot", "frequency", "element"), spectra["pressure"])}
         | {"array": ("sample", truth["array"].to_numpy(str)), **labels},
         {"frequency": spectra["frequency"], "depth": ("element", spectra["depth"])},
     )
+
+
+def cruise(folder, out):
+    data = heard(folder)
     found = match(folder / "scenario.toml", data, out, workers=1)
     print(describe(score(found, data)), end="\n\n")
 

@@ -26,7 +26,7 @@ _SURE, _GENTLER = 3.0, 20.0  # log odds
 _HOLDING_STEPS = 8  # a path that needs more to do without its turn does turn
 _NO_TURNS = np.empty((0, 2))
 _SAME = np.eye(2, dtype=bool)
-_TURNS = 0.3  # the chance of a turn between two legs, before any is seen
+_TURNS = 0.5  # the chance of a turn between two legs, before any is seen
 
 
 @dataclass(frozen=True)

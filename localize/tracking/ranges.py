@@ -1,5 +1,6 @@
 """Ranges to a ship from moored arrays, gathered from any number of tables."""
 
+import logging
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -12,6 +13,8 @@ from seaduct.generate.results import OK, Z_95
 from seaduct.localize.columns import Columns
 from seaduct.scenarios.fields import hint
 from seaduct.scenarios.readers.times import Times
+
+log = logging.getLogger(__name__)
 
 LEAST_ERROR = 2e-4  # of a range
 
@@ -64,6 +67,11 @@ def _read(table: Columns, moorings: Sequence[str], flat: bool) -> Ranges:
         value[rows], power[rows] = found[rows], exponent[rows] / 2 * (flat and name == "flat_range")
         error[rows] = (high - low)[rows] / (2 * Z_95 * found[rows])
     value[[status.casefold() not in ("", OK) for status in table.words("status")]] = np.nan
+    if unused := int((np.isnan(value) | np.isnat(time)).sum()):
+        log.warning(
+            f"Left out {unused:,} of the {len(time):,} rows of {table.name}, which have no time, "
+            "no range, or a status other than ok."
+        )
 
     numbers = {name.casefold(): at for at, name in enumerate(moorings)}
     numbers |= {name: at for at, name in enumerate(moorings)}

@@ -4,7 +4,6 @@ Saltelli's design: a row is two draws, A and B, and for each factor a draw that 
 factor from B. The noise is a factor too. A pair's noise is split into its four kinds.
 """
 
-import math
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -39,7 +38,7 @@ _BLOCK_TRIALS = 100
 
 
 class Saltelli:
-    """The work of the design. An item is one row."""
+    """The work of the design. An item is one of `rows`, which is a power of two."""
 
     def __init__(
         self, scenario: Scenario, assumed: Scenario, estimator: Estimator, rows: int, seed: int
@@ -54,7 +53,7 @@ class Saltelli:
         # Which of A (0) and B (1) each of a row's draws takes each factor from.
         self.sides = np.vstack([np.zeros(size, int), np.ones(size, int), np.eye(size, dtype=int)])
         engine = qmc.Sobol(2 * size, seed=generator(seed, "sobol"))
-        self.points = engine.random_base2(math.ceil(math.log2(rows)))
+        self.points = engine.random(rows)
 
     def run(self, runner: Runner) -> "pd.DataFrame":
         """A row for each draw: `sample` is the design's row, and `draw` its place in it."""
@@ -160,8 +159,9 @@ def ranked(trials: "pd.DataFrame", factors: list[str], seed: int, cut: float) ->
     errors = signed_errors(trials["range"], trials["true_range"])
     errors = np.where(np.abs(errors) < cut, errors, cut).reshape(-1, len(factors) + 2).T
     indices, rows = partial(_indices, errors), errors.shape[1]
-    resamples = generator(seed, "bootstrap").integers(rows, size=(_RESAMPLES, rows))
-    ends = np.percentile([indices(chosen) for chosen in resamples], [2.5, 97.5], axis=0)
+    rng = generator(seed, "bootstrap")
+    resampled = [indices(rng.integers(rows, size=rows)) for _ in range(_RESAMPLES)]
+    ends = np.percentile(resampled, [2.5, 97.5], axis=0)
     first, total = indices(np.arange(rows))
     table = pd.DataFrame({"key": factors, "share": 100 * total / (total.sum() or 1)})
     for name, values, (low, high) in (

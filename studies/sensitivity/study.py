@@ -106,9 +106,10 @@ def sensitivity(
     samples, seed = whole("samples", samples, 1, MAX_TRIALS), whole("seed", seed, 0, 2**64 - 1)
     base, _, files = opened(scenario, overrides)
     estimator = _estimator(base, model, method, thorough)
+    size = samples if varied else max(2 ** math.ceil(math.log2(samples)), 8)
     each = math.prod(len(f.values) for f in varied) if varied else len(base.uncertain) + 6
-    if samples * each > MAX_TRIALS:
-        raise InputError(f"that makes {samples * each:,} trials, and the limit is {MAX_TRIALS:,}")
+    if size * each > MAX_TRIALS:
+        raise InputError(f"that makes {size * each:,} trials, and the limit is {MAX_TRIALS:,}")
 
     work: Sweep | Saltelli
     if varied:
@@ -117,9 +118,7 @@ def sensitivity(
     else:
         points, known = [], at_centre(base, base.uncertain if assume == "centre" else [])
         known.pop("source.depth", None)
-        work = Saltelli(
-            base, changed(scenario, overrides, known), estimator, max(samples, 8), unseen(seed)
-        )
+        work = Saltelli(base, changed(scenario, overrides, known), estimator, size, unseen(seed))
     identity: dict[str, Any] = {
         "vary": [[factor.key, factor.labels, factor.unit] for factor in varied],
         "samples": samples,

@@ -349,3 +349,8 @@ def test_the_reference_cruise_with_its_errors(shared):
     true = truth.drop_duplicates("time")
     away = Plane(true["latitude"], true["longitude"]).place(found["latitude"], found["longitude"])
     assert np.abs(away).mean() < 25
+
+
+def test_rows_that_are_left_out_are_counted(level, caplog):
+    found = track(level, heard(passing).assign(status="good"))
+    assert found["latitude"].isna().all() and "Left out 160 of the 160 rows" in caplog.text
