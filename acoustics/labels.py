@@ -19,10 +19,10 @@ def _coordinates(axes: dict[str, Floats]) -> tuple[dict[Any, Any], dict[Any, Any
     import pandas as pd
     import xarray as xr
     from xarray.core.indexing import PandasIndexingAdapter
+    from xarray.indexes import PandasIndex
 
     indexes = {
-        name: xr.indexes.PandasIndex(pd.Index(values, copy=False), name)
-        for name, values in axes.items()
+        name: PandasIndex(pd.Index(values, copy=False), name) for name, values in axes.items()
     }
     coordinates = {
         name: xr.IndexVariable(  # type: ignore[no-untyped-call]
