@@ -89,7 +89,7 @@ def _compile(function: Function, **options: Any) -> Function:
 
 def kernel(function: Function) -> Function:
     """Compile `function` on first use, and keep the result on disk."""
-    return _compile(function)
+    return _compile(function, _nrt=True)  # or it would take after a `hot` caller, and not allocate
 
 
 def inline(function: Function) -> Function:
