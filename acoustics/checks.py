@@ -26,7 +26,7 @@ def number(
         raise InputError(f"{name} must be finite, not {result}")
     if not low <= result <= high:
         bounds = f"at least {low:g}" if high == math.inf else f"from {low:g} to {high:g}"
-        raise InputError(f"{name} must be {f'{bounds} {unit}'.strip()}, not {result:g}")
+        raise InputError(f"{name} must be {f'{bounds} {unit}'.strip()}, not {result:.10g}")
     return result
 
 
