@@ -1,34 +1,8 @@
 """Find sources from what the hydrophones heard.
 
-Each name is imported when it is first used, so that no command waits for another's kernels.
+The names in `__init__.pyi` are imported when first used, so a command loads only what it needs.
 """
 
-from importlib import import_module
-from typing import TYPE_CHECKING
+import lazy_loader
 
-if TYPE_CHECKING:
-    from seaduct.localize.matched import Matcher, ambiguity, match
-    from seaduct.localize.pair.locate import METHODS, locate
-    from seaduct.localize.pair.planning import expected_error
-    from seaduct.localize.picking.pick import pick
-    from seaduct.localize.tracking.track import track
-
-__all__ = ["METHODS", "Matcher", "ambiguity", "expected_error", "locate", "match", "pick", "track"]
-
-_HOMES = {
-    **dict.fromkeys(["Matcher", "ambiguity", "match"], "matched"),
-    **dict.fromkeys(["METHODS", "locate"], "pair.locate"),
-    "expected_error": "pair.planning",
-    "pick": "picking.pick",
-    "track": "tracking.track",
-}
-
-if not TYPE_CHECKING:
-
-    def __getattr__(name: str) -> object:
-        if name not in _HOMES:
-            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
-
-    def __dir__() -> list[str]:
-        return __all__
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
