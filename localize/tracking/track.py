@@ -184,7 +184,7 @@ def _coasting(guide: Guide, seconds: Floats) -> Mask:
 
 def _fixes(
     path: ship.Ship, seconds: Floats, smooth: bool, bias: float
-) -> tuple[Complexes, Floats, Floats]:
+) -> tuple[Complexes, Floats, NDArray[np.object_]]:
     """A path's places and ellipses, or those of the lone fixes on its side; and their statuses."""
     places, status = path.places(seconds), np.full(len(seconds), OK, object)
     if smooth:
