@@ -7,7 +7,10 @@ from typing import Any
 
 from numpy.typing import ArrayLike, NDArray
 
+from seaduct.acoustics import UnsupportedError
+
 FORMAT_VERSION = 1
+MAX_BLOCKS = 5_000_000
 
 Block = dict[str, NDArray[Any]]
 Work = Callable[[int, int], Block]
@@ -53,4 +56,9 @@ class Job:
 
     def spans(self) -> list[tuple[int, int]]:
         """The start and the count of each block."""
+        if self.size > MAX_BLOCKS * self.block:
+            raise UnsupportedError(
+                f"a dataset holds at most {MAX_BLOCKS * self.block:,} {self.unit} of this size, "
+                f"not {self.size:,}; make several, with different seeds"
+            )
         return [(at, min(self.block, self.size - at)) for at in range(0, self.size, self.block)]

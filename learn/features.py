@@ -17,6 +17,7 @@ from seaduct.learn.features_simd import power, triangle
 
 MAX_ELEMENTS = 256
 MAX_FEATURES = 50_000_000
+_MOST_UNROLLED = 64  # elements; code for more would take minutes to compile
 _PLAIN_SCALE = 1e-30, 1e30  # of 1 / power: beyond these, squares are unsafe in single precision
 
 
@@ -68,7 +69,8 @@ def _features(pressure: ArrayLike, out: Singles | None, phase_only: bool) -> Sin
         raise InputError(f"out must be a writable, contiguous float32 array of shape {shape}")
     parts = spectra.view(np.float32)
     parts.flags.writeable = False  # or read-only and writable arrays would each be compiled for
-    if (bad := _fill(parts, out, (0,) * elements, phase_only)) >= 0:
+    unrolled = (0,) * (elements if elements <= _MOST_UNROLLED else 1)
+    if (bad := _fill(parts, out, unrolled, phase_only)) >= 0:
         raise InputError(f"pressure isn't finite in sample {bad}; set a dead element to zero")
     return out
 
@@ -79,13 +81,14 @@ def _fill(parts: Singles, out: Singles, elements: tuple[int, ...], phase_only: b
     samples, snapshots, frequencies, width = parts.shape
     size = out.shape[1] // frequencies
     unit, term = np.empty(width, np.float32), np.empty(size, np.float32)
+    single = snapshots == 1 and width == 2 * len(elements)
     scales = np.empty(frequencies, np.float32)
     for sample in range(samples):
         for f in range(frequencies):  # first, or each matrix would wait for its division
             scales[f] = np.float32(1) / power(parts, (sample * frequencies + f) * width, elements)
         for f in range(frequencies):
             row = sample * frequencies + f
-            if snapshots == 1 and _PLAIN_SCALE[0] < scales[f] < _PLAIN_SCALE[1]:
+            if single and _PLAIN_SCALE[0] < scales[f] < _PLAIN_SCALE[1]:
                 triangle(parts, row * width, scales[f], out, row * size, elements)
             elif not _average(parts, sample, f, out, unit, term, elements):
                 return sample
@@ -114,10 +117,23 @@ def _average(
     for snapshot in range(len(heard)):
         for at in range(unit.size):
             unit[at] = scale * heard[snapshot, f, at]
-        triangle(unit, 0, np.float32(1), term, 0, elements)
+        if unit.size == 2 * len(elements):
+            triangle(unit, 0, np.float32(1), term, 0, elements)
+        else:
+            _long_triangle(unit, term)
         for at in range(term.size):
             matrix[at] = matrix[at] + term[at] if snapshot else term[at]
     return math.isfinite(total)
+
+
+@hot
+def _long_triangle(unit: Singles, term: Singles) -> None:
+    """As `triangle`, for an array too long to unroll."""
+    for k in range(unit.size // 2):
+        real, imag, column = unit[2 * k], unit[2 * k + 1], term[k * (k + 1) :]
+        for j in range(k + 1):
+            column[2 * j] = unit[2 * j] * real + unit[2 * j + 1] * imag
+            column[2 * j + 1] = unit[2 * j + 1] * real - unit[2 * j] * imag
 
 
 @hot

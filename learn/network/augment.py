@@ -57,9 +57,11 @@ def noise(like: Spectra, layout: Layout, rng: np.random.Generator) -> Spectra:
     """Noise of unit power: white, or correlated along the array as the sea's own is."""
     values = _gaussian(rng, like.shape)
     for rows in np.array_split(rng.permutation(len(like))[: len(like) // 2], 4):
-        covariance = coherence(layout, rng.uniform(0.15, 1)) + 0.02 * np.eye(layout.depth.size)
-        mixing = np.linalg.cholesky(covariance).astype(np.complex64)
-        values[rows] = (mixing @ values[rows][..., None])[..., 0]
+        sine = rng.uniform(0.15, 1)
+        if rows.size:
+            covariance = coherence(layout, sine) + 0.02 * np.eye(layout.depth.size)
+            mixing = np.linalg.cholesky(covariance).astype(np.complex64)
+            values[rows] = (mixing @ values[rows][..., None])[..., 0]
     return values * like.any(axis=(2, 3), keepdims=True)
 
 

@@ -158,6 +158,12 @@ def test_a_job_that_fails_at_once_leaves_nothing(tmp_path):
     assert not (tmp_path / "d").exists()
 
 
+def test_a_job_of_too_many_blocks_is_refused_and_leaves_nothing(tmp_path):
+    with pytest.raises(InputError, match="at most 5,000,000 samples of this size"):
+        run(Job(rows, size=10**8, block=1, attrs={}), tmp_path / "d")
+    assert not (tmp_path / "d").exists()
+
+
 def test_text_keeps_its_length_across_gathered_chunks(tmp_path, monkeypatch):
     monkeypatch.setattr("seaduct.generate.store._GATHERED_ROWS", 10)
     run(job(), tmp_path / "d", workers=1)

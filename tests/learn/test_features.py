@@ -19,7 +19,7 @@ def matrices(pressure):
     return np.einsum("nsfj,nsfk->nfjk", wide, wide.conj())[..., first, second]
 
 
-@pytest.mark.parametrize("elements", [1, 7, 16])
+@pytest.mark.parametrize("elements", [1, 7, 16, 70])
 @pytest.mark.parametrize("snapshots", [1, 3])
 def test_features_are_the_papers_equations(elements, snapshots):
     pressure = spectra(4, snapshots, 5, elements)
