@@ -155,7 +155,7 @@ def find_gaps(data: Placed, scenario: Scenario | None) -> Gaps:
     if outside := len(data.places) - counts.sum():
         loudness = logging.INFO if counts.any() else logging.WARNING
         told = f"{outside:,} of {len(data.places):,} samples lie outside the scenario's reach."
-        log.log(loudness, told)
+        log.log(loudness, told if counts.any() else f"{told} Are their labels in metres?")
     return Gaps(data, scenario, grid, counts, share, boxes, lacking, level, drawn)
 
 

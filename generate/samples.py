@@ -23,6 +23,8 @@ DatasetLike: TypeAlias = "Location | xarray.Dataset | ArraySamples"
 Datasets: TypeAlias = "DatasetLike | Sequence[DatasetLike]"
 
 _BATCH_VALUES = 2_000_000
+_SAME_DEPTH = 0.05  # metres
+_SAME_FREQUENCY = 1e-3  # as a share of the frequency
 
 
 class Batch(NamedTuple):
@@ -87,6 +89,24 @@ class ArraySamples:
 
     def __len__(self) -> int:
         return self.size
+
+    def misfit(self, frequency: ArrayLike, depth: ArrayLike, whose: str) -> str | None:
+        """Says how the band or the elements differ from those of `whose`, if they do."""
+        wanted = (
+            ("frequencies", "Hz", self.frequency, frequency, _SAME_FREQUENCY, 0),
+            ("elements", "m", self.depth, depth, 0, _SAME_DEPTH),
+        )
+        for what, unit, own, other, share, margin in wanted:
+            own, other = np.sort(own), np.sort(other)
+            if own.size != other.size:
+                has, needs = (f"{v.size} {what} at {v[0]:g}–{v[-1]:g} {unit}" for v in (own, other))
+            elif (same := np.isclose(own, other, share, margin)).all():
+                continue
+            else:
+                at = int(same.argmin())
+                has, needs = f"one of its {what} at {own[at]:g} {unit}", f"{other[at]:g} {unit}"
+            return f"{self.name} has {has}, but {whose} is for {needs}"
+        return None
 
     def label(self, name: str) -> NDArray[Any] | None:
         """A variable's value for each sample, or None. One value stands for all samples."""

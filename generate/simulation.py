@@ -2,6 +2,7 @@
 
 import logging
 import operator
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
@@ -15,7 +16,7 @@ from seaduct.generate.job import Job
 from seaduct.generate.lacking import Gaps, gaps
 from seaduct.generate.pair import pair_job, simulate_pair
 from seaduct.generate.runner import run
-from seaduct.generate.samples import Datasets, listed, path_of
+from seaduct.generate.samples import Datasets, listed, open_samples, path_of
 from seaduct.scenarios import Overrides, ScenarioLike, load
 
 if TYPE_CHECKING:
@@ -51,6 +52,15 @@ def fill_job(found: Gaps, samples: int | None, seed: int) -> Job:
     return replace(job, attrs={**job.attrs, "seed": seed, **filler.attrs()})
 
 
+def _warn_of_misfits(datasets: Datasets, job: Job) -> None:
+    """Say now, and not hours later in `train`, that the new samples won't go with the old."""
+    for dataset in listed(datasets):
+        with suppress(InputError):  # labels alone may be filled too
+            band, depth = job.coordinates["frequency"], job.coordinates["depth"]
+            if misfit := open_samples(dataset).misfit(band, depth, "the scenario"):
+                log.warning(f"{misfit}. No model can learn from both.")
+
+
 def dataset_job(
     scenario: ScenarioLike,
     samples: int | None = None,
@@ -65,6 +75,8 @@ def dataset_job(
     if fill is not None:
         job = fill_job(found := gaps(fill, loaded), samples, seed)
         log.info(found.finding())
+        if loaded.array:
+            _warn_of_misfits(fill, job)
         return job
     if samples is None:
         raise InputError("give --samples, or a dataset to --fill")

@@ -14,8 +14,6 @@ Position = tuple[float, float]
 
 UNKNOWN = -1
 """The mooring of a sample that doesn't name one, and of all in a layout that has none."""
-_SAME_DEPTH = 0.05  # metres
-_SAME_FREQUENCY = 1e-3  # as a share of the frequency
 _SAME_PLACE = 2e-3  # degrees
 
 
@@ -41,23 +39,8 @@ class Layout:
 
     def orders(self, samples: ArraySamples) -> tuple[Indices, Indices]:
         """What sorts a dataset's frequencies and elements. One that doesn't fit is refused."""
-        wanted = (
-            ("frequencies", "Hz", samples.frequency, self.frequency, _SAME_FREQUENCY, 0),
-            ("elements", "m", samples.depth, self.depth, 0, _SAME_DEPTH),
-        )
-        for what, unit, theirs, ours, share, margin in wanted:
-            theirs = np.sort(theirs)
-            if theirs.size == ours.size:
-                same = np.isclose(theirs, ours, share, margin)
-                if same.all():
-                    continue
-                at = int(same.argmin())
-                has, needs = f"one of its {what} at {theirs[at]:g} {unit}", f"{ours[at]:g} {unit}"
-            else:
-                has, needs = (
-                    f"{v.size} {what} at {v[0]:g}–{v[-1]:g} {unit}" for v in (theirs, ours)
-                )
-            raise InputError(f"{samples.name} has {has}, but the model is for {needs}")
+        if misfit := samples.misfit(self.frequency, self.depth, "the model"):
+            raise InputError(misfit)
         return np.argsort(samples.frequency), np.argsort(samples.depth, kind="stable")
 
     def mooring(self, samples: ArraySamples, array: str | None = None) -> Indices:

@@ -18,7 +18,6 @@ from seaduct.generate.folder import Location
 from seaduct.generate.lacking import find_gaps
 from seaduct.generate.reach import AXES, placed, places_of
 from seaduct.generate.simulation import MAX_SAMPLES, fill_job, whole
-from seaduct.learn.layout import Layout
 from seaduct.learn.method import DEFAULT, checked_options
 from seaduct.scenarios import Overrides, Scenario, ScenarioLike
 from seaduct.scenarios.fields import hint
@@ -88,13 +87,11 @@ def held_out(blocks: Indices, fold: int) -> Mask:
     return np.asarray(stretch[blocks] % FOLDS == (fold + 1) % FOLDS)
 
 
-def _labelled(dataset: "Location | xarray.Dataset", layout: Layout) -> ArraySamples:
+def _labelled(dataset: "Location | xarray.Dataset", simulator: ArraySimulator) -> ArraySamples:
     """The samples that have a range, if they are of the scenario's array and band."""
     samples = open_samples(dataset)
-    try:
-        layout.orders(samples)
-    except InputError as error:
-        raise InputError(str(error).replace("the model", "the scenario")) from None
+    if misfit := samples.misfit(simulator.frequency, simulator.depth, "the scenario"):
+        raise InputError(misfit)
     known = learn.Examples([samples]).label("range") > 0
     if not known.any():
         raise InputError(f"{samples.name} has no range to learn; ingest it with --track")
@@ -206,9 +203,8 @@ def augmentation(
     if not loaded.array:
         raise InputError("the study trains models for an array, and the scenario has no [array]")
     simulator = ArraySimulator(loaded, seed)
-    layout = Layout(np.sort(simulator.frequency), np.sort(simulator.depth), {})
-    data = _labelled(dataset, layout)
-    apart = None if test is None else _labelled(test, layout)
+    data = _labelled(dataset, simulator)
+    apart = None if test is None else _labelled(test, simulator)
     examples, tested = learn.Examples([data]), learn.Examples([apart or data])
     flat = all(np.isfinite(each.label("flat_range")).all() for each in (examples, tested))
     quantity = "flat_range" if flat else "range"

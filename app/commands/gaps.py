@@ -42,7 +42,7 @@ def register(app: App) -> None:
         Parameters
         ----------
         datasets
-            One or more labelled Zarr datasets, taken together.
+            One or more labelled datasets, taken together.
         scenario
             Judge them by what this scenario can reach, as generate --fill does. Without it, by an
             even spread over their own span.
@@ -52,17 +52,20 @@ def register(app: App) -> None:
             A figure to write: .png, .svg or .pdf.
         """
         from seaduct.acoustics import InputError
-        from seaduct.app.figures.gaps import plot_gaps
-        from seaduct.app.figures.style import FORMATS, check_figure_path
         from seaduct.generate import gaps
 
-        if out and out.suffix.lower() in FORMATS:
-            raise InputError(f"--out is for the table; for a figure, give --plot {out}")
-        if plot:
-            check_figure_path(plot, datasets)
+        if out or plot:  # Matplotlib takes longer to import than the gaps do to find
+            from seaduct.app.figures.style import FORMATS, check_figure_path
+
+            if out and out.suffix.lower() in FORMATS:
+                raise InputError(f"--out is for the table; for a figure, give --plot {out}")
+            if plot:
+                check_figure_path(plot, datasets)
         found = gaps(datasets, scenario, out, overrides=overrides)
         print(found.finding())
         if found.samples:
             print(_table(found))
         if plot:
+            from seaduct.app.figures.gaps import plot_gaps
+
             plot_gaps(found, plot, datasets)

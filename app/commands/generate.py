@@ -22,7 +22,7 @@ def register(app: App) -> None:
     ) -> None:
         """Simulate a labelled dataset from a scenario.
 
-        Run the same command again to resume one that was interrupted.
+        Run the same command again to resume one that was interrupted, or to mend a damaged one.
 
         Parameters
         ----------

@@ -35,7 +35,7 @@ def register(app: App) -> None:
         array
             The mooring that the samples are from, if the dataset doesn't say.
         guess
-            Keep the model's best guess in rows whose status isn't ok.
+            Keep the model's best guess in rows whose status is neither ok nor ambiguous.
         plot
             A figure of estimate against truth to write: .png, .svg or .pdf.
         """

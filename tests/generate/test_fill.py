@@ -120,3 +120,12 @@ def test_it_fills_a_pair_s_dataset():
 def test_bad_labels_are_refused(data, cause):
     with pytest.raises(InputError, match=cause):
         gaps(data)
+
+
+def test_a_scenario_of_another_array_is_reported_before_the_work(caplog):
+    data = without(survey(), "range", 4000, 6000).assign_coords(frequency=[200, 300])
+    heard = ("sample", "frequency", "element"), np.ones((data.sizes["sample"], 2, 16), complex)
+    for shift, warned in (0, False), (1, True):
+        depth = "element", np.add(LEVEL.array.depths, shift)
+        dataset_job(LEVEL, fill=data.assign(pressure=heard, depth=depth))
+        assert ("at 25 m, but the scenario is for 24 m" in caplog.text) == warned
