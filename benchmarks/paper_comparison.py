@@ -1,12 +1,12 @@
 """Ranges and positions of some models on a cruise that another solver simulated.
 
-    seaduct generate CRUISE/scenario.toml --out train.zarr --samples 30000
-    seaduct train train.zarr --out default.model
-    seaduct train train.zarr --out paper.model --method scm-fnn --width 256 --learning-rate 3e-4
-    python benchmarks/paper_comparison.py CRUISE default.model paper.model
+    python benchmarks/ranging.py SHARED WORK cruise
+    seaduct train WORK/cruise.zarr --out paper.model --method scm-fnn \\
+        --width 256 --learning-rate 3e-4
+    python benchmarks/paper_comparison.py SHARED WORK/cruise.model paper.model
 
-CRUISE is a folder with scenario.toml, spectra.npz and truth.csv. Of the truth, the methods get only
-the times, the arrays' names and roughly where the ship starts. The array invariant is scored too.
+Of the truth, the methods get only the times, the arrays' names and roughly where the ship starts.
+The array invariant is scored too.
 """
 
 import argparse
@@ -14,11 +14,9 @@ import logging
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
-import xarray as xr
+from ranging import reference
 
 from seaduct import learn, localize
-from seaduct.generate.conventions import DIMS
 from seaduct.learn.scores import describe, score
 from seaduct.scenarios.plane import Plane
 
@@ -46,16 +44,11 @@ def report(name, ranges, scenario, truth):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("cruise", type=Path)
+    parser.add_argument("shared", type=Path)
     parser.add_argument("models", nargs="*")
     options = parser.parse_args()
     logging.disable(logging.WARNING)
-    truth, scenario = pd.read_csv(options.cruise / "truth.csv"), options.cruise / "scenario.toml"
-    with np.load(options.cruise / "spectra.npz") as spectra:
-        data = xr.Dataset(
-            {name: ("sample", truth[name].to_numpy(str)) for name in ("time", "array")},
-            {"frequency": spectra["frequency"], "depth": ("element", spectra["depth"])},
-        ).assign(pressure=(DIMS, spectra["pressure"]))
+    scenario, data, truth = reference(options.shared)
     report("array invariant", learn.array_invariant(data), scenario, truth)
     for path in options.models:
         model = learn.load_model(path)

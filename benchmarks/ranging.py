@@ -1,9 +1,9 @@
-"""The default network's accuracy and speed.
+"""The default network's accuracy, and its speed on the reference cruise.
 
-    python benchmarks/ranging.py SHARED WORK [cruise] [faults] [priors] [scale] [sea]
+    python benchmarks/ranging.py SHARED WORK [cruise] [faults] [priors] [mismatch] [scale] [sea]
 
 SHARED holds reference/cruise, data/north_elba_1993 and data/asiaex_2001. WORK keeps the datasets
-and the cruise's model between runs: delete cruise.model there to time the training again.
+and models between runs: delete the models there to train them again.
 """
 
 import argparse
@@ -26,12 +26,18 @@ from seaduct.learn.scores import describe, score
 from seaduct.scenarios.plane import Plane
 
 LEVEL = {"ocean.bottom": 100, "array.moorings": {}, "source.bearing": 0}
-PRIORS = {
-    "level": ({}, (200, 5000)),
-    "depth": ({"ocean.bottom": {"uniform": [90, 110]}}, (5000,)),
-    "column": ({"source.depth": {"uniform": [3, 95]}}, (5000,)),
-    "tones": ({"signal.frequencies": [205, 290, 385, 560, 810], "signal.snapshots": 4}, (5000,)),
-    "uneven": ({"array.depths": [15, 22, 35, 41, 58, 77]}, (5000,)),
+PRIORS = {"level": ({}, 200), "depth": ({"ocean.bottom": {"uniform": [90, 110]}}, 5000)}
+MISMATCHES = {
+    "none": {},
+    "water 1% deeper": {"ocean.bottom": 101},
+    "water 3% shallower": {"ocean.bottom": 97},
+    "water 10% deeper": {"ocean.bottom": 110},
+    "a seabed of 1,600 m/s": {"ocean.seabed.speed": 1600},
+    "a surface 5 m/s faster": {"ocean.surface_warming": 5},
+    "a source 20–80 m deep": {"source.depth": {"uniform": [20, 80]}},
+    "a source at 400–900 m": {"source.range": {"uniform": [400, 900]}},
+    "a source at 10–15 km": {"source.range": {"uniform": [10_000, 15_000]}},
+    "a tilt of 7–10°": {"array.tilt": {"uniform": [7, 10]}},
 }
 SITES = {"north_elba_1993": (5600, 80, 20), "asiaex_2001": (1720, 48.5, 15)}  # m, m, dB
 HELD_OUT = 600
@@ -51,14 +57,19 @@ def timed(what, samples):
 def simulated(path, scenario, samples, seed=1, overrides=None):
     if (path / "zarr.json").exists():
         return open_dataset(path)
-    return generate(scenario, path, samples, seed, overrides=overrides, progress=False)
+    return generate(scenario, path, samples, seed, overrides=overrides, workers=1, progress=False)
 
 
 def line(name, model, data):
-    row = score(learn.estimate_range(model, data), data).loc["flat_range"]
+    """The scores of the rows that are ok, and how many are wrong: 5% past their interval."""
+    table = learn.estimate_range(model, data)
+    ok, truth = table["status"] == "ok", data["flat_range"].values
+    row = score(table.where(ok), data).loc["flat_range"]
+    outside = (truth < table["flat_range_low"] / 1.05) | (truth > table["flat_range_high"] * 1.05)
     print(
-        f"{name:34} ok {row['answered'] / row['count']:6.1%}, MAPE {row['mape']:5.2f}%, median "
-        f"{row['median']:5.2f}%, held {row['coverage']:6.1%}, width {row['width']:5.1f}%"
+        f"{name:34} ok {ok.mean():6.1%}, ambiguous {(table['status'] == 'ambiguous').mean():5.1%}, "
+        f"MAPE {row['mape']:5.2f}%, median {row['median']:5.2f}%, held {row['coverage']:6.1%}, "
+        f"width {row['width']:5.1f}%, wrong {(ok & outside).sum()} of {len(ok)}"
     )
 
 
@@ -125,19 +136,28 @@ def faults(shared, work):
 
 def priors(shared, work):
     """Small datasets of the preset savex over a level bottom, with one change each."""
-    for name, (change, sizes) in PRIORS.items():
+    for name, (change, size) in PRIORS.items():
         data = simulated(work / f"{name}.zarr", "savex", 5000 + HELD_OUT, 1, LEVEL | change)
-        for size in sizes:
-            with timed("training", size):
-                model = learn.train(data.isel(sample=slice(size)))
-            line(name, model, data.isel(sample=slice(-HELD_OUT, None)))
+        model = learn.train(data.isel(sample=slice(size)))
+        line(f"{name}, {size} samples", model, data.isel(sample=slice(-HELD_OUT, None)))
+
+
+def mismatch(shared, work):
+    """A model of the preset savex over a level bottom, in oceans that it never saw."""
+    data = simulated(work / "level.zarr", "savex", 5000 + HELD_OUT, 1, LEVEL)
+    if not (path := work / "level.model").exists():
+        learn.train(data.isel(sample=slice(5000)), path)
+    for seed, (name, change) in enumerate(MISMATCHES.items(), 50):
+        line(name, path, simulated(work / f"other{seed}.zarr", "savex", 200, seed, LEVEL | change))
 
 
 def scale(shared, work):
     """Ten times the usual dataset, 3 GB, as the cruise's ten times over, with a small course."""
     data = simulated(work / "cruise.zarr", reference(shared)[0], 30_000)
     with timed("training", 300_000):
-        learn.train([data] * 10, lessons=2000, epochs=2)
+        model = learn.train([data] * 10, lessons=2000, epochs=2)
+    with timed("ranging", 30_000):
+        learn.estimate_range(model, data)
 
 
 def sea(shared, work):
@@ -146,7 +166,8 @@ def sea(shared, work):
         folder, scenario = shared / "data" / site, Path(__file__).parent / f"at_sea/{site}.toml"
         given = {"ocean.profile": str(folder / "profile.csv"), "signal.snr": snr}
         data = simulated(work / f"{site}.zarr", scenario, 20_500, 1, given)
-        model = learn.train(data.isel(sample=slice(20_000)), lessons=4000, epochs=6)
+        if not (model := work / f"{site}.model").exists():
+            learn.train(data.isel(sample=slice(20_000)), model, lessons=4000, epochs=6)
         line(f"{site}, simulated", model, data.isel(sample=slice(20_000, None)))
         measured = read_covariances(folder / "covariance.npz")
         row = learn.estimate_range(model, measured, guess=True).iloc[0]
@@ -158,7 +179,7 @@ def sea(shared, work):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (cruise, faults, priors, scale, sea)}
+    parts = {part.__name__: part for part in (cruise, faults, priors, mismatch, scale, sea)}
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("shared", type=Path)
     parser.add_argument("work", type=Path)

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 import xarray
-from timing import call, command, made, row
+from timing import call, command, duration, made, row, seconds
 
 from seaduct import learn
 from seaduct.generate import dataset_job, generate, open_dataset, open_samples
@@ -16,6 +16,7 @@ LEVEL = {"ocean.bottom": 100}
 SET_LEVEL = "--set", "ocean.bottom=100"
 WIDE = LEVEL | {"array.depths": np.linspace(10, 90, 64).tolist()}
 USUAL = 3000
+FIRST, SECOND = np.triu_indices(16)
 
 
 def simulated(samples=USUAL, overrides=LEVEL, name="level"):
@@ -53,9 +54,10 @@ def spectra(samples, elements=16):
     return rng.standard_normal((samples, 1, 81, 2 * elements), np.float32).view(np.complex64)
 
 
-@row("`generate`, a level bottom", {"500 samples": 500, "5,000": 5000})
-def generate_level(samples):
-    return command("generate", "savex", *SET_LEVEL, "--samples", samples, "--out", "d.zarr")
+@row("`generate`, 5,000 samples over a level bottom", {"one worker": 1, "two": 2})
+def generate_level(workers):
+    words = "--samples", 5000, "--workers", workers, "--out", "d.zarr"
+    return command("generate", "savex", *SET_LEVEL, *words)
 
 
 @row("`generate`, 200 samples", {"`savex`'s chart": "savex", "a pair's picks": "palaiochora"})
@@ -95,10 +97,15 @@ def train(times):
     return command("train", simulated() if times == 1 else repeated(times), "--out", "m.model")
 
 
-@row("`train` the paper's, on 3,000", {"`scm-svm`": "scm-svm", "`scm-fnn`, 64 wide": "scm-fnn"})
-def train_paper(method):
-    options = ("--width", 64, "--epochs", 5) * method.endswith("fnn")
-    return command("train", simulated(), "--method", method, *options, "--out", "m.model")
+@row("`train --method scm-svm`", {"300 samples": 300, "3,000": USUAL})
+def train_svm(samples):
+    return command("train", simulated(samples), "--method", "scm-svm", "--out", "m.model")
+
+
+@row("`train --method scm-fnn`, an epoch of 300", {"256 wide": 256, "the paper's 5,000": 5000})
+def train_fnn(width):
+    words = "--method", "scm-fnn", "--width", width, "--epochs", 1, "--out", "m.model"
+    return command("train", simulated(300), *words)
 
 
 @row("`range`, 3,000 replicas", {"300 samples": 300, "3,000": USUAL})
@@ -117,10 +124,55 @@ def invariant(samples):
     return command("invariant", simulated(samples), "--out", "r.csv")
 
 
-@row("`scm`, `gcc`: 100 samples", {"16 elements": 16, "64 elements": 64})
-def features(elements):
-    pressure = spectra(100, elements)
-    return ", ".join(call(partial(make, pressure)) for make in (learn.scm, learn.gcc))
+def factors(pressure):
+    """The spectra with frequency last, and their conjugates over each frequency's power."""
+    parts = pressure[:, 0].view(np.float32)
+    first = np.ascontiguousarray(pressure[:, 0].transpose(0, 2, 1))
+    second = first.conj()
+    second *= (1 / np.vecdot(parts, parts)).astype(np.complex64)[:, None]
+    return first, second
+
+
+def flat(products):
+    return products.reshape(len(products), -1).view(np.float32)
+
+
+def by_outer_product(pressure):
+    first, second = factors(pressure)
+    return flat((first[:, :, None] * second[:, None])[:, FIRST, SECOND])
+
+
+def by_gathering(pressure):
+    first, second = factors(pressure)
+    products = first.take(FIRST, 1)
+    products *= second.take(SECOND, 1)
+    return flat(products)
+
+
+def by_diagonals(pressure):
+    first, second = (part.reshape(len(pressure), -1) for part in factors(pressure))
+    products, at = np.empty((len(pressure), FIRST.size * pressure.shape[2]), np.complex64), 0
+    for lag in range(0, first.shape[1], pressure.shape[2]):
+        size = first.shape[1] - lag
+        np.multiply(first[:, :size], second[:, lag:], out=products[:, at : at + size])
+        at += size
+    return flat(products)
+
+
+@row("`scm` beside the best of three NumPy versions", {"100 samples": 100, "1,000": 1000})
+def scm(samples):
+    """All give the same matrix, with its columns in whichever order suits them. They take turns."""
+    pressure, ways = spectra(samples), (learn.scm, by_outer_product, by_gathering, by_diagonals)
+    for way in ways[1:]:
+        np.testing.assert_allclose(*(np.sort(f(pressure)[0]) for f in (way, ways[0])), atol=1e-6)
+    turns = [[seconds(partial(way, pressure), 0.03) for way in ways] for _ in range(5)]
+    ours, *theirs = np.min(turns, axis=0)
+    return f"{duration(ours)}, {min(theirs) / ours:.1f}× NumPy"
+
+
+@row("`gcc`, 100 samples", {"16 elements": 16, "64 elements": 64})
+def gcc(elements):
+    return call(partial(learn.gcc, spectra(100, elements)))
 
 
 @row("`correct_tilt`", {"300 samples": 300, "3,000": USUAL})
