@@ -77,7 +77,7 @@ def pick_pinger(minutes):
     return picked("pinger", minutes)
 
 
-@row("`seaduct locate`", {"1,000 pings": 1000, "a million": 1_000_000})
+@row("`seaduct locate`", {"1,000 pings": 1000, "100,000": 100_000})
 def locate_command(count):
     return command("locate", SCENARIO, picks(count), "--out", "fixes.csv")
 

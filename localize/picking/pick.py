@@ -68,7 +68,7 @@ def pick(
             f"a pair needs 2 channels, and {recording.paths[0]} has {recording.channels}{advice}"
         )
     if depths is None and len(paths) == 1 and Path(paths[0]).is_dir():
-        depths = _log_in(Path(paths[0]), recording)
+        depths = _log_in(Path(paths[0]))
     inputs = [*files, *recording.paths, depths]
     if out is not None:
         check_output(out, inputs)
@@ -112,13 +112,13 @@ def _heard(picker: Picker, recording: Recording, progress: bool) -> Iterator[lis
         _log.warning("Channel %d is silent, and a pick needs both hydrophones.", channel)
 
 
-def _log_in(folder: Path, recording: Recording) -> Path | None:
+def _log_in(folder: Path) -> Path | None:
     """A folder's depth log. One with another name than `depths.csv` may be of something else."""
     if (folder / DEPTHS).is_file():
         return folder / DEPTHS
     try:
         if path := depth_log(folder):
-            _depths(path, recording)
+            read_depths(path)
             _log.info("The depths are from %s.", path)
     except InputError as error:
         _log.warning("%s. It is passed over.", error)
@@ -138,7 +138,7 @@ def _depths(path: FilePath | None, recording: Recording) -> Depths | None:
         first, last, begins, ends = np.datetime_as_string(times, "s", "UTC")
         raise InputError(
             f"{path} runs from {first} to {last}, but the audio from {begins} to {ends}; check "
-            "--start and the time zones"
+            "--zone and --start"
         )
     return log.at
 

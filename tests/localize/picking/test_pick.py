@@ -80,6 +80,8 @@ def test_the_depth_log_of_a_folder_is_found_by_its_name(tmp_path, caplog):
     save(tmp_path / "PAM_20150606_100000_000.wav")
     (log := tmp_path / "Hydrophone Depths.CSV").write_text(LOG)
     assert pick("palaiochora", tmp_path).depth_1[0] == pytest.approx(59.15, abs=0.01)
+    with pytest.raises(InputError, match="check --zone"):
+        pick("palaiochora", tmp_path, zone="+03:00")
     log.write_text("time,seabed\n2015-06-06T10:00:00Z,1500\n")
     assert pick("palaiochora", tmp_path).depth_1[0] == 60
     assert "passed over" in caplog.text
