@@ -58,6 +58,14 @@ def whales(seed, count):
     return sea
 
 
+def creaking(seed):
+    sea = Sea(12, seed=seed)
+    rng = sea.rng
+    wave = click(rng.uniform(7000, 15_000), rng.uniform(6e-5, 2e-4), rng.uniform(0.003, 0.007))
+    size, echo = CLICK * rng.uniform(1, 3), -rng.uniform(0.5, 1.2)
+    return sea.source(wave, size, place(rng), 0.6, echo=echo, waves=2e-4, uneven=0.03, creak=3)
+
+
 def bursts(seed):
     sea = Sea(10, seed=seed)
     wave = burst(sea.rng, sea.rng.uniform(1e-4, 4e-4))
@@ -97,6 +105,7 @@ def pings(scale):
 def clicks(scale):
     synthetic("one whale, 15 dB", whales, round(10 * scale), 1)
     synthetic("a new burst at each arrival, 21 dB", bursts, round(10 * scale))
+    synthetic("a whale that creaks", creaking, round(10 * scale))
 
 
 def several(scale):

@@ -1,4 +1,4 @@
-"""Two hydrophones: picking, locating and following."""
+"""Two hydrophones: picking, locating, following and the console."""
 
 import logging
 import sys
@@ -11,6 +11,7 @@ import pandas as pd
 import soundfile
 from timing import call, command, duration, made, row, run, seconds
 
+from seaduct.app.console import Console
 from seaduct.generate.pair import simulate_pair
 from seaduct.localize import expected_error, locate
 from seaduct.localize.pair.live import Locator
@@ -58,8 +59,16 @@ def audio(kind, minutes):
     return made(f"{kind}-{minutes}.wav", make)
 
 
+def sound_folder(kind, minutes):
+    """Files of up to ten minutes, which are all the same."""
+    Path("sound").mkdir()
+    for start in range(0, minutes, 10):
+        Path(f"sound/pair_20150606T08{start:02}00Z.wav").hardlink_to(audio(kind, min(minutes, 10)))
+    return "sound"
+
+
 def picked(kind, minutes):
-    taken, peak = run("pick", SCENARIO, audio(kind, minutes), "--out", "picks.csv")
+    taken, peak = run("pick", SCENARIO, sound_folder(kind, minutes), "--out", "picks.csv")
     return f"{duration(taken)}, {60 * minutes / taken:.0f} times real time, {peak / 1e9:.1f} GB"
 
 
@@ -67,14 +76,20 @@ def rate(count, work):
     return f"{count / seconds(work):,.0f} pings a second"
 
 
-@row("`seaduct pick`, two whales at 100 kHz", {"ten minutes": 10, "an hour": 60})
+@row("`seaduct pick`, two whales at 100 kHz", {"one minute": 1, "ten minutes": 10})
 def pick_whales(minutes):
     return picked("whales", minutes)
 
 
-@row("`seaduct pick`, a pinger at 100 kHz", {"one minute": 1, "ten minutes": 10})
+@row("`seaduct pick`, a pinger at 100 kHz", {"ten minutes": 10, "an hour": 60})
 def pick_pinger(minutes):
     return picked("pinger", minutes)
+
+
+@row("`Picker.feed`, in blocks of 50 ms", {"a click a second": 1, "a creak of 50 a second": 0.02})
+def pick_stream(interval):
+    sea = Sea(5).source(click(), 12, interval=interval)
+    return f"{sea.seconds / seconds(partial(sea.pick, block=5000)):.0f} times real time"
 
 
 @row("`seaduct locate`", {"1,000 pings": 1000, "100,000": 100_000})
@@ -92,7 +107,7 @@ def locate_rate(method):
     return rate(3000, partial(locate, SCENARIO, simulated(3000), method=method, workers=1))
 
 
-@row("`locate(by=...)` on one core", {"stations of 20": 20, "of 200": 200})
+@row("`locate(by=...)` on one core", {"stations of 20": 20, "one of 2,000": 2000})
 def locate_stations(pings):
     return rate(2000, partial(locate, SCENARIO, simulated(2000, pings), by="station", workers=1))
 
@@ -127,6 +142,20 @@ def locate_live(summary):
         locator.feed(table[at : at + 1])
         costs.append(time.perf_counter() - start)
     return duration(summary(costs[60:]))
+
+
+@row("`seaduct console`, replaying two whales", {"one minute": 1, "ten minutes": 10})
+def console_replay(minutes):
+    """From its start, through picking and locating, to the export of every fix."""
+    folder, start = sound_folder("whales", minutes), time.perf_counter()
+    with Console(SCENARIO, folder, port=0) as console:
+        console.session.export("fixes.csv").result()
+        return duration(time.perf_counter() - start)
+
+
+@row("`seaduct study pair-paper`", {"10 stations and 2 dives": (10, 2)})
+def paper(sizes):
+    return command("study", "pair-paper", "--out", "x", "--samples", sizes[0], "--dives", sizes[1])
 
 
 @row("`expected_error`", {"41 × 37 places": 1, "stations of 10 at 11 × 13": 10})

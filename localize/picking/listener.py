@@ -22,6 +22,7 @@ from seaduct.localize.picking.arrivals import (
 )
 from seaduct.localize.picking.bands import MEMORY
 from seaduct.localize.picking.clicks import LATER_PULSES
+from seaduct.localize.picking.creaks import Creaks
 from seaduct.localize.picking.geometry import Pair
 from seaduct.localize.picking.pairing import ALONE, ROWS, SCORE, TRAIN, choose
 from seaduct.localize.picking.trains import Pulse, Train
@@ -59,6 +60,7 @@ class Listener:
         self._anchors: deque[Anchor] = deque(maxlen=100)
         self._pulses: list[Pulse] = []
         self._trains: list[Train] = []
+        self._creaks = Creaks()
 
     def restart(self, detector: Detector, origin: float) -> None:
         """Go on with a new stretch of audio."""
@@ -182,6 +184,10 @@ class Listener:
         if ours[ROWS] < 0:
             return None
         chosen = [int(row) for row in ours[ROWS:]]
+        train = trains[int(ours[TRAIN])] if ours[TRAIN] >= 0 else self._new_train(geometry.jitter)
+        foreseen = train.confirmed and all(train.trusted)
+        if not self._pinger and self._creaks.confuse(time, tables, chosen, foreseen):
+            return None
         if (timing := survey.refine(chosen)) is None:
             return None
         levels = {at: tables[at[0]][at[1], LEVEL] for at in _members(ours)}
@@ -196,12 +202,12 @@ class Listener:
             survey.frequency,
             geometry,
             depths,
-            trains[int(ours[TRAIN])] if ours[TRAIN] >= 0 else self._new_train(geometry.jitter),
+            train,
         )
-        if self._pinger and pulse.score < 0 and echoes.dwarfed(pulse, pulse.train.pulses):
+        if self._pinger and pulse.score < 0 and echoes.dwarfed(pulse, train.pulses):
             return None  # noise that has the train's delays by chance
-        if pulse.train.pulses and max(pulse.variances) > _VAGUE**2:
-            pulse.steadied = pulse.train.steadied(pulse)
+        if train.pulses and max(pulse.variances) > _VAGUE**2:
+            pulse.steadied = train.steadied(pulse)
         self._learn(survey, pulse)
         return pulse
 

@@ -213,7 +213,9 @@ $("detector").onsubmit = (event) => {
 $("cast").onchange = async () => {
   const [file] = $("cast").files;
   const sent = post("cast", "application/octet-stream", file, { name: file.name });
-  await sent.then(() => $("settings").close(), complain);
+  // The server hangs up on a file that is too large, which fetch reports as a TypeError.
+  const cut = new Error("The upload was cut off. Is the file over the size limit, or the console stopped?");
+  await sent.then(() => $("settings").close(), (error) => complain(error instanceof TypeError ? cut : error));
   $("cast").value = "";
 };
 setNight(localStorage.night === "true");

@@ -89,8 +89,12 @@ class Sea:
         smear=0.0,
         bottom=None,
         uneven=0.0,
+        creak=None,
     ):
-        """Add pulses from (range, bearing, depth). `bottom` is its depth and its reflection."""
+        """Add pulses from (range, bearing, depth). `bottom` is its depth and its reflection.
+
+        From the time `creak`, each interval is a tenth shorter, down to 20 ms.
+        """
         distance, bearing, depth = place
         start = distance * np.cos(np.radians(bearing)), distance * np.sin(np.radians(bearing))
         label, time = len({row["source"] for row in self.rows}), first
@@ -119,6 +123,8 @@ class Sea:
             a, b, c, d = arrivals
             delays = dict(zip(DELAYS, (b - a, c - a, d - c), strict=True))
             self.rows.append({"seconds": time, "source": label, **delays})
+            if creak and time > creak:
+                interval = max(0.9 * interval, 0.02)
             time += interval * (1 + uneven * self.rng.normal())
         return self
 

@@ -111,3 +111,12 @@ def test_knocks_give_nothing_and_hide_nothing():
     sea = whales(size=8).knocks(2)
     result = score(sea.pick(), sea.truth)
     assert (result["found"], result["false"]) == (1, 0)
+
+
+@pytest.mark.parametrize("place", [(1000, 40, 500), (600, 130, 700)])
+def test_the_next_click_of_a_creak_is_not_taken_for_an_echo(place):
+    sea = Sea(7, seed=5).source(click(), 12, place, interval=0.25, uneven=0.03, creak=2)
+    picks = sea.pick()
+    result = score(picks, sea.truth)
+    assert (result["mispaired"], result["false"], result["sources"]) == (0, 0, 1)
+    assert len(picks) >= (sea.truth.seconds.diff() > 0.08).sum()

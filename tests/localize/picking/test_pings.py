@@ -112,3 +112,15 @@ def test_a_pinger_and_a_whale_are_told_apart_or_chosen():
     assert list(sea.pick(settings=Settings("pinger")).kind) == ["ping"] * 4
     assert set(sea.pick(settings=Settings("clicks")).kind) == {"click"}
     assert sea.pick(settings=Settings(threshold=30)).empty
+
+
+def test_noise_with_a_trains_delays_is_no_ping():
+    """This seed's noise fits the first ping's delays at 3.96 s."""
+    sea = Sea(50, seed=115)
+    offset, echo, loss, *place = sea.rng.uniform(
+        [-150, 0.6, 0, 300, 0, 300], [150, 1.2, 0.4, 2500, 180, 1000]
+    )
+    options = {"echo": -echo, "waves": 2e-4, "bottom": (1500, loss)}
+    sea.source(ping(11_200 + offset), sea.in_band(6), place, **options)
+    sea.audio = sea.audio[:1_200_000]
+    assert len(sea.pick()) == 3
