@@ -45,6 +45,10 @@ class Feed(Protocol):
 
     folder: Path
 
+    @property
+    def sensed(self) -> bool:
+        """Whether the depths are from sensors, and not the scenario's in their place."""
+
     def next(self, until: float) -> Event | None:
         """The next event, if one is due by that time."""
 

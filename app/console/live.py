@@ -115,6 +115,11 @@ class Live:
         """The time of this run's first audio, or of the run's start until there is some."""
         return self._first or self.clock.now() - (time.monotonic() - self._opened)
 
+    @property
+    def sensed(self) -> bool:
+        """Whether a depth sensor has reported."""
+        return any(map(len, self._depths))
+
     def await_gps(self) -> None:
         """Give GPS a moment to set the clock, before the first audio gets its time."""
         if self._ports:

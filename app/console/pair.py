@@ -58,6 +58,7 @@ class PairWatch:
         """By source, and under 0 for none."""
         self.corrections.originals.clear()
         self._picker: Picker | None = None
+        self._sensed = False
         self._last: Sound | None = None
         self._bases = self._tops = 0, 0, 0
         self._redo: FixRows | None = None
@@ -101,9 +102,11 @@ class PairWatch:
             front, rear = self.feed.depths(due.astype("datetime64[s]"))
             self.depths.add({"time": due, "depth_1": front, "depth_2": rear})
             self._sounded = due[-1]
-        if self._picker is None or self._picker.rate != sound.rate:
+        sensed = self.feed.sensed
+        if self._picker is None or (self._picker.rate, self._sensed) != (sound.rate, sensed):
             self._flush()
-            self._picker = Picker(self.scenario, sound.rate, self.settings, self.feed.depths)
+            self._sensed, depths = sensed, self.feed.depths if sensed else None
+            self._picker = Picker(self.scenario, sound.rate, self.settings, depths)
             self._bases = self._tops
         news = self._keep(self._picker.feed(sound.time, sound.samples))
         if news and self.lamp.level == "bad":

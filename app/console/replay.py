@@ -90,6 +90,7 @@ class Replay:
         except InputError as error:  # sound alone still gives ranges
             self._faults["GPS"] = str(error).replace(f"{log.folder}/", "")
         self._depths: DepthLog | None = read_depths(log.depths) if usual and log.depths else None
+        self.sensed = self._depths is not None
         self._fixes = seconds(self.track.time) if self.track else np.empty(0)
         self.max_gap = self.track.max_gap if self.track else GAP_LIMITS[0]
         self.rewind()

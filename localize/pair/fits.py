@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from seaduct.acoustics.checks import Floats
+from seaduct.acoustics.checks import Floats, Indices, Mask
 from seaduct.generate.results import OK
 from seaduct.localize.pair import fixes
 from seaduct.localize.pair.draws import DEPTH, FOR_HEADING, RANGE, Prior
@@ -45,7 +45,7 @@ class Fits(NamedTuple):
         status = np.full(count, OK, object)
         return cls(status, quantiles, values, np.ones(count, np.int64), np.ones(count))
 
-    def put(self, rows: NDArray[np.intp] | list[int], others: "Fits") -> None:
+    def put(self, rows: Indices | list[int], others: "Fits") -> None:
         """Replace some of the fits."""
         for mine, theirs in zip(self, others, strict=True):
             mine[rows] = theirs
@@ -90,13 +90,13 @@ def _least_misfits(model: Model, prior: Prior, pings: Floats, fits: Fits) -> Flo
     return each_ping(model.sea, prior, pings, givens, places, lattice(), Summary(*fits[1:3]))
 
 
-def leaning(model: Model, prior: Prior, quantiles: Floats, misfits: Floats) -> NDArray[np.bool_]:
+def leaning(model: Model, prior: Prior, quantiles: Floats, misfits: Floats) -> Mask:
     """Which fits lean on a limit, and so poorly that a source beyond it may fit far better."""
     leans = (quantiles[..., [0, -1]] == prior.limits) & (prior.limits != model.anywhere.limits)
     return np.asarray(leans.any(axis=(1, 2)) & (misfits > OUTSIDE) & (misfits < math.inf))
 
 
-def verdicts(values: Floats, misfits: Floats, echoes: NDArray[np.intp]) -> NDArray[np.object_]:
+def verdicts(values: Floats, misfits: Floats, echoes: Indices) -> NDArray[np.object_]:
     """The status of fits that leave these χ², with echoes at so many of the hydrophones."""
     status = np.array([fixes.NO_ECHO, fixes.ONE_ECHO, OK], object)[echoes]
     _, low, high = values[:, RANGE].T

@@ -5,9 +5,8 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from seaduct.acoustics.checks import Complexes, Floats, Indices
+from seaduct.acoustics.checks import Complexes, Floats, Indices, Mask
 from seaduct.generate.results import Z_95
 from seaduct.localize.pair.dive import DOWN, EAST, HEADING, NORTH, SWING, TOW, Dive, Heard
 from seaduct.localize.pair.fixes import interval
@@ -45,8 +44,8 @@ class Followed(NamedTuple):
     ellipse: Floats
     front: Complexes
     heading: Floats
-    outlier: NDArray[np.bool_]
-    lost: NDArray[np.bool_]
+    outlier: Mask
+    lost: Mask
     scales: Scales
 
 

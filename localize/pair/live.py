@@ -120,6 +120,7 @@ class Locator:
 
         columns = Columns(picks)
         pings = read(self.model, columns)
+        self.model.doubt_depths(pings.pings)
         single, seconds = self._solve(self.model, pings, None, None), (pings.time - _EPOCH) / SECOND
         poses, labels = self._poses_at(seconds), columns.words("source")
         placed = Placed.of(single, Pose(*poses[:, 0].T))

@@ -93,8 +93,9 @@ class Model:
     def doubt_depths(self, pings: Floats) -> None:
         """Add the scenario's doubt of its own depths to the bias, if those stand in for a log."""
         usual = np.round([depth.centre for depth in self.pair.depths], 2)
-        if (pings[:, [DEPTH_1, DEPTH_2]] == usual).all():
-            self.depth_bias = math.hypot(self.depth_bias, max(one.sd for one in self.pair.depths))
+        guessed = (pings[:, [DEPTH_1, DEPTH_2]] == usual).all()
+        doubt = max(one.sd for one in self.pair.depths) if guessed else 0.0
+        self.depth_bias = math.hypot(rms(self.pair.depth_bias), doubt)
 
     @property
     def _length(self) -> Distribution:

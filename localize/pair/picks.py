@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seaduct.acoustics import InputError
-from seaduct.acoustics.checks import Floats
+from seaduct.acoustics.checks import Floats, Indices, Mask
 from seaduct.generate.results import OK
 from seaduct.localize.columns import Columns
 from seaduct.localize.pair import fixes, series
@@ -43,7 +43,7 @@ class Picks:
     pings: Floats
     status: NDArray[np.object_]
 
-    def take(self, rows: slice | NDArray[np.intp]) -> "Picks":
+    def take(self, rows: slice | Indices) -> "Picks":
         """Some of the pings."""
         return Picks(self.time[rows], self.pings[rows], self.status[rows])
 
@@ -57,7 +57,7 @@ class Station:
 
     time: np.datetime64
     size: int
-    rows: NDArray[np.intp]
+    rows: Indices
     seconds: Floats
     status: str
     drift: float = 0.0
@@ -93,7 +93,7 @@ def read(model: Model, columns: Columns) -> Picks:
     return Picks(time, pings, status)
 
 
-def _own_errors(columns: Columns, pings: Floats, faulty: NDArray[np.bool_]) -> None:
+def _own_errors(columns: Columns, pings: Floats, faulty: Mask) -> None:
     """Put in `pings` what the picks say of their errors. An empty cell leaves what is there."""
     limits = {f"{name}_error": (ERROR_1R1 + at, 0.0, 0.05, " s") for at, name in enumerate(DELAYS)}
     limits |= {f"correlation_{at + 1}": (CORRELATION_1 + at, -1.0, 1.0, "") for at in range(2)}
@@ -156,7 +156,7 @@ def stations(picks: Picks, labels: NDArray[Any]) -> tuple[NDArray[Any], list[Sta
     return np.asarray(names), [_station(picks, rows) for rows in np.split(order, ends)[:-1]]
 
 
-def _station(picks: Picks, members: NDArray[np.intp]) -> Station:
+def _station(picks: Picks, members: Indices) -> Station:
     timed = members[~np.isnat(picks.time[members])]
     if not timed.size:
         return Station(picks.time[members[0]], members.size, timed, np.empty(0), fixes.MISSING_TIME)

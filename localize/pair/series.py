@@ -3,9 +3,8 @@
 import math
 
 import numpy as np
-from numpy.typing import NDArray
 
-from seaduct.acoustics.checks import Floats
+from seaduct.acoustics.checks import Floats, Indices, Mask
 from seaduct.localize.pair.likelihood import (
     DEPTH_1,
     DEPTH_2,
@@ -31,7 +30,7 @@ def _weights(offsets: Floats, degree: int) -> Floats:
     return np.asarray(np.linalg.solve(normal, powers.mT)[..., 0, :])
 
 
-def _neighbours(count: int) -> NDArray[np.intp]:
+def _neighbours(count: int) -> Indices:
     """For each point, the indices of the nearest others in order."""
     size = min(_NEIGHBOURS, count - 1)
     point = np.arange(count)[:, None]
@@ -58,7 +57,7 @@ def _robust_surprises(seconds: Floats, values: Floats) -> Floats:
     return np.asarray(values - np.median(v - slope[:, None] * t, axis=1))
 
 
-def spikes(seconds: Floats, values: Floats, error: Floats) -> NDArray[np.bool_]:
+def spikes(seconds: Floats, values: Floats, error: Floats) -> Mask:
     """Which values stand out from their neighbours, by the stated `error` and by the scatter.
 
     A suspect is cleared if it lies on a smooth curve with the others, as the ends of a turn do.

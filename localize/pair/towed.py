@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seaduct.acoustics import InputError
-from seaduct.acoustics.checks import Floats, Indices
+from seaduct.acoustics.checks import Floats, Indices, Mask
 from seaduct.generate.results import OK
 from seaduct.localize.columns import Columns
 from seaduct.localize.pair import fixes
@@ -119,7 +119,7 @@ class Placed:
         self.fixes.status[lacking] = np.where(off, fixes.NO_TRACK, fixes.NO_HEADING)
 
 
-def _paths(picks: Picks, columns: Columns, usable: NDArray[np.bool_]) -> list[Indices]:
+def _paths(picks: Picks, columns: Columns, usable: Mask) -> list[Indices]:
     """The rows of each source between long silences, by time. With no sources, all are one's."""
     import pandas as pd
 

@@ -8,9 +8,9 @@ from typing import NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from seaduct.acoustics.checks import Floats
+from seaduct.acoustics.checks import Floats, Singles
 from seaduct.acoustics.jit import kernel
-from seaduct.localize.picking.bands import Baseband, Singles
+from seaduct.localize.picking.bands import Baseband
 
 TIME, LEVEL, ERROR, CLUTTER, PHASE, PHASE_VARIANCE = range(6)
 """Columns of the candidates: seconds, ln(amplitude over the noise), RMS seconds, the log density

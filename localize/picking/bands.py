@@ -6,7 +6,8 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-Singles = NDArray[np.float32]
+from seaduct.acoustics.checks import Singles
+
 Baseband = NDArray[np.complex64]
 
 MEMORY = 32.0

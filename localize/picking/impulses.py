@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from seaduct.acoustics.checks import Floats
+from seaduct.acoustics.checks import Floats, Singles
 from seaduct.acoustics.jit import hot, kernel
 from seaduct.localize.picking.arrivals import (
     CLUTTER,
@@ -19,7 +19,7 @@ from seaduct.localize.picking.arrivals import (
     peaks,
     powers,
 )
-from seaduct.localize.picking.bands import Baseband, Singles
+from seaduct.localize.picking.bands import Baseband
 from seaduct.localize.picking.likeness import WIDEST, blended, moments
 
 STRAY = 6

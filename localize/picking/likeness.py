@@ -6,8 +6,8 @@ arrival then peaks anywhere within their envelopes. The centre of its energy sti
 
 import math
 
+from seaduct.acoustics.checks import Singles
 from seaduct.acoustics.jit import hot
-from seaduct.localize.picking.bands import Singles
 
 WIDEST = 45.0
 """The greatest RMS duration of a click, in samples."""

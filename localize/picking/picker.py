@@ -21,6 +21,7 @@ from seaduct.localize.picking.sources import Sources
 from seaduct.localize.picking.trains import Pulse
 from seaduct.localize.picking.verdicts import Judge
 from seaduct.scenarios import Scenario
+from seaduct.scenarios.readers.times import SECOND
 
 Depths = Callable[[np.datetime64], tuple[Any, Any]]
 
@@ -29,7 +30,6 @@ _GAP = 0.001  # a jump in time of more seconds than this breaks the audio
 _CLICK_INTERVAL = 1.0
 _CROWD_MEMORY = 20.0  # seconds over which clicks and knocks are counted
 _DEPTH_INTERVAL = 2.0  # seconds between looks at how long to wait for an echo
-_SECOND = np.timedelta64(1, "s")
 
 
 class Picker:
@@ -91,7 +91,7 @@ class Picker:
         time = time.astype("datetime64[ns]")
         if self._epoch is None:
             self._epoch = time
-        seconds = float((time - self._epoch) / _SECOND)
+        seconds = float((time - self._epoch) / SECOND)
         picks = []
         if self._flushed or abs(seconds - self._origin - self._frames.length / self.rate) > _GAP:
             picks = self.flush()

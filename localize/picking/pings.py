@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seaduct.acoustics import InputError
-from seaduct.acoustics.checks import Floats
+from seaduct.acoustics.checks import Complexes, Floats
 from seaduct.localize.picking import overlaps, tones
 from seaduct.localize.picking.arrivals import (
     CHANNELS,
@@ -219,7 +219,7 @@ class Pings:
         return Timing(times, np.sqrt(errors**2 + smear**2 + (0.01 / rate) ** 2), bool(tidy))
 
 
-def _left_over(samples: Baseband, fitted: tones.Complexes) -> float:
+def _left_over(samples: Baseband, fitted: Complexes) -> float:
     """The energy beyond the noise's that a fit leaves, as a share of its own."""
     left = power_of(samples - fitted).sum() - len(samples) - 2 * math.sqrt(len(samples))
     return float(max(left, 0) / power_of(fitted).sum())
@@ -229,7 +229,7 @@ def _around(samples: Baseband, middle: int, size: int) -> Baseband:
     return samples.take(np.arange(middle - size // 2, middle + size // 2), mode="wrap")
 
 
-def _finely(spectrum: NDArray[np.inexact]) -> tones.Complexes:
+def _finely(spectrum: NDArray[np.inexact]) -> Complexes:
     """The inverse transform, interpolated `_FINE` times."""
     from scipy import fft
 

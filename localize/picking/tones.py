@@ -12,12 +12,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from seaduct.acoustics.checks import Floats
+from seaduct.acoustics.checks import Complexes, Floats
 from seaduct.acoustics.jit import hot, kernel
 from seaduct.localize.picking.arrivals import noise_level, peaks, powers
 from seaduct.localize.picking.bands import Baseband
-
-Complexes = NDArray[np.complex128]
 
 CELLS = 16
 """A pulse is summed in this many parts."""

@@ -126,6 +126,15 @@ def test_a_plain_folder_replays_as_far_as_its_files_allow(start, recorded, tmp_p
     assert start(tmp_path, start="2015-06-06T08:00:00").ended()["sources"][0]["sides"]
 
 
+def test_guessed_depths_are_doubted_as_by_pick_and_locate(start, recorded, tmp_path):
+    shutil.copy(next(recorded.glob("*.wav")), tmp_path / "whale.wav")
+    guess = load("palaiochora", {"pair.depths": [{"normal": [h, 5]} for h in (50, 92)]})
+    client, picks = start(tmp_path, guess), pick(guess, tmp_path)
+    client.ended()
+    shown = client.console.session.watch.fixes.rows.between()["range_high"]
+    assert shown == pytest.approx(locate(guess, picks)["range_high"].to_numpy())
+
+
 def test_the_chart_is_contoured_around_the_boat(start, log, tmp_path):
     heights = "\n".join(" ".join([str(-100 * row)] * 41) for row in range(41))
     chart = tmp_path / "slope.asc"
