@@ -37,7 +37,7 @@ def case(seed):
     return ocean, [frequency], rng.uniform(0.05, 0.95) * bottom, reach, depths
 
 
-def main(count=1000, first=0):
+def main(count=400, first=0):
     rows, engines = [], Counter()
     for seed in range(first, first + count):
         ours = green(*case(seed))
