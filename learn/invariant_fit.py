@@ -151,19 +151,19 @@ class ArrayInvariant:
             padded[:, turn][..., self._bins] = (beams * (reference * (self._window / size))).sum(1)
         return np.asarray(np.abs(fft.ifft(padded, overwrite_x=True)) ** 2), trust, middle
 
-    def _beams(self, spectra: Spectra) -> tuple[Spectra, Singles]:
+    def _beams(self, spectra: Spectra) -> tuple[Spectra, Floats]:
         """The beams (sample, snapshot, beam, frequency), and their power (sample, beam)."""
         samples, snapshots, frequencies, elements = spectra.shape
         rows = spectra.reshape(-1, frequencies, elements).transpose(1, 0, 2)
         beams = (rows @ self._steering).reshape(frequencies, samples, snapshots, -1)
         beams = np.ascontiguousarray(beams.transpose(1, 2, 3, 0))
         parts = beams.view(np.float32)
-        return beams, np.vecdot(parts, parts).sum(axis=1)
+        return beams, np.vecdot(parts, parts).sum(axis=1, dtype=float)
 
     def _focused(self, spectra: Spectra, bend: ArrayLike) -> Spectra:
         """The spectra less a wavefront that lags by `bend` radians at the array's ends."""
         lens = np.exp(1j * np.reshape(bend, (-1, 1, 1, 1)) * self._lens)
-        return spectra * lens.astype(np.complex64)
+        return np.asarray(spectra * lens.astype(np.complex64))
 
     def _sharpness(self, spectra: Spectra, bends: Floats) -> Floats:
         """The sum of the beams' squared powers, as (bend, sample)."""

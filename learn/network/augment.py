@@ -89,7 +89,7 @@ def garbled(pressure: Spectra, layout: Layout, rng: np.random.Generator) -> Spec
         np.roll(pressure, rng.integers(1, elements), axis=3),
         pressure[..., :1] * wave + 0.3 * pressure[..., rng.permutation(elements)],
     ]
-    return np.asarray(np.choose(_column(rng.integers(5, size=len(pressure))).astype(int), versions))
+    return np.asarray(np.choose(rng.integers(5, size=(len(pressure), 1, 1, 1)), versions))
 
 
 def _gaussian(rng: np.random.Generator, shape: tuple[int, ...]) -> Spectra:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from seaduct.acoustics.checks import Floats
+from seaduct.acoustics.checks import Floats, Singles
 from seaduct.generate.results import CONFIDENCE
 from seaduct.learn.archive import Arrays
 from seaduct.learn.network import head
@@ -36,7 +36,7 @@ class Calibration(NamedTuple):
         """What `stored` takes."""
         return {name: np.array(value) for name, value in self._asdict().items()}
 
-    def interval(self, answer: head.Answer, uneven: Floats) -> tuple[Floats, Floats, Floats]:
+    def interval(self, answer: head.Answer, uneven: Singles) -> tuple[Floats, Floats, Floats]:
         """The estimate of log range, and its bounds."""
         middle, low, high = interval(answer, self.tail)
         factor = 1 + self.widening * uneven

@@ -165,20 +165,21 @@ class Course:
         taken, tested = chosen[~held], chosen[held]
         real = tested[recorded[tested]]
         plain, tests = real if real.size >= _ENOUGH else tested, max(self._total // 10, 50)
-        sets = {
-            "lessons": (lessons, taken[repeats(recorded[taken], self._total, rng)], rng),
-            "tests": (lessons, tested[repeats(recorded[tested], tests, rng)], rng),
-            "plain": (trials, plain, None),
-            "narrow": (trials, np.sort(np.resize(plain, min(tests, _NARROWED))), rng),
+        spoiled, narrowed = partial(lessons, rng=rng), partial(trials, rng=rng)
+        sets: dict[str, tuple[Callable[..., Iterator[Arrays]], Indices]] = {
+            "lessons": (spoiled, taken[repeats(recorded[taken], self._total, rng)]),
+            "tests": (spoiled, tested[repeats(recorded[tested], tests, rng)]),
+            "plain": (trials, plain),
+            "narrow": (narrowed, np.sort(np.resize(plain, min(tests, _NARROWED)))),
         }
-        total = sum(len(rows) for _, rows, _ in sets.values()) + (0 if self._start else taken.size)
+        total = sum(len(rows) for _, rows in sets.values()) + (0 if self._start else taken.size)
         with self._run.reporting(total, "samples matched") as advance:
             if matcher.correction is None:
                 matcher.correction = self._correction(matcher, taken, advance)
             material = nested("model", matcher.correction.arrays())
-            for name, (make, rows, chance) in sets.items():
+            for name, (make, rows) in sets.items():
                 parts = []
-                for part in make(matcher, self._examples[rows], self._labels[rows], chance):
+                for part in make(matcher, self._examples[rows], self._labels[rows]):
                     parts.append(part)
                     advance(len(part["log_range"]))
                 material |= nested(name, stacked(parts))

@@ -78,8 +78,8 @@ def trials(
     for rows, pressure in examples.batches():
         samples = whiten(pressure if rng is None else narrowed(pressure, examples.layout, rng))
         matches = matcher.unseen(samples, labels[rows])
-        about = {"uneven": matches.uneven, "displacement": displacement(samples.vectors, matches)}
-        yield inputs(matches) | about | {"log_range": log_range[rows]}
+        about: Arrays = {"log_range": log_range[rows], "uneven": matches.uneven}
+        yield inputs(matches) | about | {"displacement": displacement(samples.vectors, matches)}
 
 
 def _hidden(matcher: Matcher, own: Labels, unlike: Mask, rng: np.random.Generator) -> Mask:
