@@ -28,7 +28,8 @@ COLUMNS = ["time", "tau_1r1", "tau_21", "tau_2r2", "depth_1", "depth_2", "statio
 
 
 def simulated(count, pings=1):
-    table = simulate_pair(load(SCENARIO, {"pair.pings": pings}), 0, 0, count)
+    steady = {"pair.sink": [0, 0], "source.range": 1000, "source.depth": 500} if pings > 100 else {}
+    table = simulate_pair(load(SCENARIO, {"pair.pings": pings} | steady), 0, 0, count)
     return pd.DataFrame(table)[COLUMNS]
 
 
@@ -107,7 +108,7 @@ def locate_rate(method):
     return rate(3000, partial(locate, SCENARIO, simulated(3000), method=method, workers=1))
 
 
-@row("`locate(by=...)` on one core", {"stations of 20": 20, "one of 2,000": 2000})
+@row("`locate(by=...)` on one core", {"stations of 20": 20, "of 500": 500})
 def locate_stations(pings):
     return rate(2000, partial(locate, SCENARIO, simulated(2000, pings), by="station", workers=1))
 

@@ -69,7 +69,8 @@ def _places(prior: Prior) -> Floats:
     places = (corners[:, None] + inside) / _CELLS
     for quantity in RANGE, DEPTH:
         below = np.append(0, prior.density[quantity].cumsum())
-        edges = np.linspace(*prior.limits[quantity], len(below))
+        low, high = prior.limits[quantity].tolist()
+        edges = np.linspace(low, high, len(below))
         places[..., quantity] = np.interp(places[..., quantity] * below[-1], below, edges)
     return np.asarray(places)
 

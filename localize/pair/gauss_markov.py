@@ -245,7 +245,7 @@ def solve(
     result.values = values[:, :3]
     if no_ranges.any():  # the formula ignores elevation, which the posterior's interval allows for
         rows = np.flatnonzero(no_ranges)
-        groups = stations and [stations[row] for row in rows]
+        groups = stations and [stations[row] for row in rows.tolist()]
         wider = posterior.solve(model, picks if groups else picks.take(rows), groups).values[:, 2]
         result.values[rows, 2] = fixes.holding(result.values[rows, 2], wider)
     for at, name in (3, "rear_range"), (4, "simple_bearing"):
