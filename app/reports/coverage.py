@@ -51,7 +51,7 @@ def _overall(study: Coverage) -> pd.DataFrame:
     return overall.merge(study.baseline, "left", _KEYS, suffixes=("", "_right"))
 
 
-def _sentence(method: str, rows: pd.DataFrame) -> str:
+def _sentence(method: str, rows: pd.DataFrame, patchy: bool) -> str:
     ranges = rows[(rows["quantity"] == "range") & (rows["located"] > 0)].to_dict("records")
     if not ranges:
         return f"The {method} method gave no range at all."
@@ -62,7 +62,9 @@ def _sentence(method: str, rows: pd.DataFrame) -> str:
         for verdict in (TOO_NARROW, TOO_WIDE)
         if len(failed := rows["quantity"][rows["verdict"] == verdict])
     ]
-    verdict = "hold" if (rows["verdict"] == HOLDS).any() else "are too few to judge"
+    verdict = "hold over all, but not in every band" if patchy else "hold"
+    if not (rows["verdict"] == HOLDS).any():
+        verdict = "are too few to judge"
     if verdicts:
         verdict = f"fail, being {' and '.join(verdicts)}"
     shares = " and ".join(
@@ -84,7 +86,8 @@ def _sentence(method: str, rows: pd.DataFrame) -> str:
 def finding(study: Coverage) -> str:
     """A sentence for each method: its coverage in range, and where any interval fails."""
     methods = _overall(study).groupby("method", sort=False)
-    return " ".join(_sentence(str(method), rows) for method, rows in methods)
+    patchy = set(study.results["method"][study.results["verdict"] == TOO_NARROW])
+    return " ".join(_sentence(str(name), rows, name in patchy) for name, rows in methods)
 
 
 def _part(study: Coverage, fit: str, figures: dict[str, Figure]) -> dict[str, Any]:

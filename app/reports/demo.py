@@ -61,7 +61,8 @@ def _results(study: story.Demo) -> pd.DataFrame:
 def finding(study: story.Demo) -> str:
     """The two results in a sentence."""
     return (
-        f"A model trained on {study.samples:,} simulated oceans tracked a ship to "
-        f"{study.ship['miss'].mean():,.0f} m on average, and two hydrophones placed a whale "
-        f"{study.whale['true_range'].mean():,.0f} m away to {study.whale['miss'].mean():,.0f} m."
+        f"A model trained on {study.samples:,} simulated oceans tracked a ship with a mean error "
+        f"of {study.ship['miss'].mean():,.0f} m. Two hydrophones followed a whale "
+        f"{study.whale['true_range'].mean():,.0f} m away, with a mean error of "
+        f"{study.whale['miss'].mean():,.0f} m."
     )

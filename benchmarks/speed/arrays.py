@@ -89,9 +89,9 @@ def matched(name, count):
     return once(localize.match, ocean(name), heard(name, count), workers=1)
 
 
-@row("`match`, 40 samples on one core", {"one frequency": "tone", "64 elements": "long"})
+@row("`match`, 20 samples on one core", {"one frequency": "tone", "64 elements": "long"})
 def match_layout(name):
-    return matched(name, 40)
+    return matched(name, 20)
 
 
 @row(
@@ -132,7 +132,7 @@ def write_ranges(hours, path):
     write_table(path, pd.concat(tables))
 
 
-@row("`seaduct track`, a range every 10 s", {"an hour": 1, "a day": 24})
+@row("`seaduct track`, a range every 10 s", {"an hour": 1, "ten hours": 10})
 def track(hours):
     ranges = made(f"ranges-{hours}.csv", partial(write_ranges, hours))
     return command("track", "savex", ranges, "--near", "32.584,126.126", "--out", "track.csv")
@@ -143,29 +143,21 @@ def study(line, *more):
 
 
 @row(
-    "`study sensitivity`, 11 values by 200 samples",
+    "`study sensitivity`",
     {
-        "tilt, a level bottom": "array.tilt=-5:5:1 --set ocean.bottom=100",
-        "depth, over a chart": "ocean.bottom=-2.5%:2.5%:0.5%",
+        "11 bottom depths by 200 samples, over a chart": "--vary ocean.bottom=-2.5%:2.5%:0.5%",
+        "ranking every key, over a level bottom": "--set ocean.bottom=100",
     },
 )
-def sweep(vary):
-    return study(f"sensitivity savex --vary {vary}")
-
-
-@row(
-    "`study sensitivity`, ranking every key",
-    {"an array, a level bottom": "savex --set ocean.bottom=100", "a pair": "palaiochora"},
-)
-def ranking(scenario):
-    return study(f"sensitivity {scenario}")
+def sensitivity(options):
+    return study(f"sensitivity savex {options}")
 
 
 @row(
     "`study coverage`",
     {
         "10,000 pings": "palaiochora --samples 10000",
-        "400 samples of an array": "savex --set ocean.bottom=100 --samples 400",
+        "200 samples of an array": "savex --set ocean.bottom=100 --samples 200",
     },
 )
 def coverage(line):
@@ -228,7 +220,7 @@ WATERS = SAVEX | {"5,000 m of water": partial(ocean, "deep")}
 PAIRS = {f"`{name}`": partial(load, name) for name in ("palaiochora", "heraklion")}
 NOISES = {
     name: partial(made, f"noise-{minutes}.wav", partial(write_noise, minutes))
-    for name, minutes in {"six minutes at 25 kHz": 6, "an hour": 60}.items()
+    for name, minutes in {"three minutes at 25 kHz": 3, "half an hour": 30}.items()
 }
 FIXES = {
     name + end: (share * most / 2, share * most)
@@ -251,7 +243,7 @@ figure(
 )
 figure("separation", plot_separation, PAIRS)
 figure("error", fixes.plot_expected_error, PAIRS)
-figure("detection", plot_detection, PAIRS)
+figure("detection", plot_detection, {"`palaiochora`": PAIRS["`palaiochora`"]})
 figure("fixes", fixes.plot_fixes, tables(**FIXES))
 figure("picks", picks.plot_picks, tables(**DELAYS))
 figure("track", plot_track, tables(latitude=(32.5, 32.6), longitude=(126, 126.1), **ELLIPSES))

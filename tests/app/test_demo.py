@@ -10,7 +10,7 @@ def test_the_demo_tracks_a_ship_and_a_whale_and_reports_them(tmp_path):
     page = (tmp_path / "demo" / "report.html").read_text()
     results = pd.read_csv(tmp_path / "demo" / "results.csv", index_col="measure").value
     assert page.count("<img") == 5
-    assert f"tracked a ship to {study.ship.miss.mean():,.0f} m" in page
+    assert f"a ship with a mean error of {study.ship.miss.mean():,.0f} m" in page
     assert study.scores.loc["flat_range", "median"] < 1  # so few samples leave some wild misses
     assert results["model: flat ranges inside their 95% intervals"] >= 80
     assert results["ship: mean miss"] < 300

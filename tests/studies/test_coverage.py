@@ -29,6 +29,9 @@ def test_it_passes_right_intervals_and_fails_narrow_and_wide_ones():
     assert set(bands["count"].sum()) == {500}
     ranks = study.fixes.query("method == 'right'")["range_rank"]
     assert pd.cut(ranks, 4).value_counts().between(95, 155).all()
+    assert "The right intervals hold:" in finding(study)
+    study.results.loc[1, "verdict"] = "too narrow"
+    assert "The right intervals hold over all, but not in every band:" in finding(study)
 
 
 ARRAY = {
