@@ -96,7 +96,7 @@ def match_layout(name):
 
 @row(
     "`match`, two samples on one core",
-    {"a cast of 5,000 points": "cast", "5,000 m of water, 1,800 modes": "deep"},
+    {"a cast of 5,000 points": "cast", "5,000 m of water, 2,300 modes": "deep"},
 )
 def match_ocean(name):
     return matched(name, 2)
@@ -112,7 +112,7 @@ def match_at_sea(site):
     return once(localize.match, scenario, read_covariances(folder / "covariance.npz"))
 
 
-@row("`ambiguity`, and its figure", {"100 m of water": "level", "5,000 m": "deep"})
+@row("`ambiguity`, and its figure", {"16 elements": "level", "64": "long"})
 def surface(name):
     scenario, data = ocean(name), heard(name, 2)
     return once(lambda: plot_ambiguity(localize.ambiguity(scenario, data), "surface.png"))
@@ -174,8 +174,8 @@ def augmentation(count):
     "the papers' studies, cut short",
     {
         "`pair-paper`, a tenth": "pair-paper --samples 10 --dives 10",
-        "`vertical-paper`, 30 minutes": "vertical-paper --minutes 30 --width 8 --epochs 2 "
-        "--set ocean.bottom=100",
+        "`vertical-paper`, 15 minutes of 21 frequencies": "vertical-paper --minutes 15 --width 8 "
+        "--epochs 1 --set ocean.bottom=100 --set signal.frequencies.stop=400",
     },
 )
 def papers(line):
