@@ -153,9 +153,9 @@ def mismatch(shared, work):
 
 def scale(shared, work):
     """Ten times the usual dataset, 3 GB, as the cruise's ten times over, with a small course."""
-    data = simulated(work / "cruise.zarr", reference(shared)[0], 30_000)
+    model, data = cruise_model(shared, work)
     with timed("training", 300_000):
-        model = learn.train([data] * 10, lessons=2000, epochs=2)
+        learn.train([data] * 10, lessons=2000, epochs=2)
     with timed("ranging", 30_000):
         learn.estimate_range(model, data)
 

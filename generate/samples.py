@@ -1,5 +1,6 @@
 """Read the samples of a vertical array's dataset, stored or in memory, checked and in batches."""
 
+import logging
 import math
 import os
 from collections.abc import Iterator, Sequence
@@ -19,10 +20,13 @@ from seaduct.scenarios.readers.times import Times, to_times
 if TYPE_CHECKING:
     import xarray
 
+log = logging.getLogger(__name__)
+
 DatasetLike: TypeAlias = "Location | xarray.Dataset | ArraySamples"
 Datasets: TypeAlias = "DatasetLike | Sequence[DatasetLike]"
 
 _BATCH_VALUES = 2_000_000
+_LONG_CHUNK, _MOST_HELD = 1000, 1e9  # samples, and bytes
 _SAME_DEPTH = 0.05  # metres
 _SAME_FREQUENCY = 1e-3  # as a share of the frequency
 
@@ -80,6 +84,17 @@ class ArraySamples:
         if empty := [dim for dim, size in pressure.sizes.items() if not size]:
             raise InputError(f"{self.name} is empty: it has no {empty[0]}")
         return pressure
+
+    @cached_property
+    def _readable(self) -> "xarray.Variable":
+        """The pressure. Long chunks would be decoded again for each batch, so it is then held."""
+        rows = self._pressure.encoding.get("preferred_chunks", {}).get("sample", 0)
+        if rows > _LONG_CHUNK and self._pressure.nbytes <= _MOST_HELD:
+            with decoding(self.name):
+                return self._pressure.compute()
+        if rows > _LONG_CHUNK:
+            log.warning(f"{self.name} has {rows:,} samples a chunk; 100 would read far faster.")
+        return self._pressure
 
     def _coordinate(self, name: str, dim: str, unit: str) -> Floats:
         if name not in self.dataset.variables or self.dataset[name].dims != (dim,):
@@ -165,7 +180,7 @@ class ArraySamples:
             index = np.arange(*rows.indices(self.size))
         else:
             rows = index = np.asarray(rows, np.intp).reshape(-1)
-        pressure = self._rows(self._pressure, rows, DIMS, (index.size, *self.shape))
+        pressure = self._rows(self._readable, rows, DIMS, (index.size, *self.shape))
         pressure = np.array(pressure, np.complex64, order="C")
         if not np.isfinite(pressure.view(np.float32)).all():
             pressure[~np.isfinite(pressure)] = 0

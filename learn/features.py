@@ -84,14 +84,17 @@ def _fill(parts: Singles, out: Singles, elements: tuple[int, ...], phase_only: b
     single = snapshots == 1 and width == 2 * len(elements)
     scales = np.empty(frequencies, np.float32)
     for sample in range(samples):
-        for f in range(frequencies):  # first, or each matrix would wait for its division
-            scales[f] = np.float32(1) / power(parts, (sample * frequencies + f) * width, elements)
-        for f in range(frequencies):
-            row = sample * frequencies + f
-            if single and _PLAIN_SCALE[0] < scales[f] < _PLAIN_SCALE[1]:
-                triangle(parts, row * width, scales[f], out, row * size, elements)
-            elif not _average(parts, sample, f, out, unit, term, elements):
-                return sample
+        first, plain = sample * frequencies, single
+        for f in range(frequencies):  # apart, or each matrix would wait for its division
+            scales[f] = np.float32(1) / power(parts, (first + f) * width, elements)
+            plain &= (scales[f] > _PLAIN_SCALE[0]) & (scales[f] < _PLAIN_SCALE[1])
+        if plain:
+            for f in range(frequencies):
+                triangle(parts, (first + f) * width, scales[f], out, (first + f) * size, elements)
+        else:
+            for f in range(frequencies):
+                if not _average(parts, sample, f, out, unit, term, elements):
+                    return sample
         if phase_only:
             _keep_phase(out[sample])
     return -1

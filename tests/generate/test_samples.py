@@ -140,3 +140,15 @@ def test_arrays_that_make_no_dataset_are_refused(tmp_path, arrays, message):
     np.savez(tmp_path / "d.npz", **arrays)
     with pytest.raises(InputError, match=message):
         open_samples(tmp_path / "d.npz")
+
+
+def test_long_chunks_are_read_once_or_reported(tmp_path, monkeypatch, caplog):
+    data, path = plain().isel(sample=np.arange(1200) % 5), tmp_path / "d.zarr"
+    data.to_zarr(path, consolidated=False, encoding={"pressure": {"chunks": data.pressure.shape}})
+    held = open_samples(path)
+    first = held.read([3]).pressure
+    monkeypatch.setattr("seaduct.generate.samples._MOST_HELD", 0)
+    assert not caplog.text and (open_samples(path).read([3]).pressure == first).all()
+    assert "1,200 samples a chunk" in caplog.text
+    (path / "pressure/c/0/0/0/0").unlink()
+    assert first.any() and (held.read([8]).pressure == first).all()
