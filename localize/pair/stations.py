@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from seaduct.acoustics.checks import Floats
+from seaduct.acoustics.checks import Floats, Indices
 from seaduct.localize.pair import fixes, series
 from seaduct.localize.pair.draws import BEARING, Baseline, Prior
 from seaduct.localize.pair.fits import (
@@ -37,6 +37,8 @@ from seaduct.localize.pair.summary import LEVELS, Summary
 Speeds = tuple[float, float]  # RMS m/s of the source from the array: outward and down
 
 _FEW = 5
+_MOST = 2000  # pings in a fit: more take far longer, and the errors that they share remain
+_SPAN = 1800.0  # s each way from the middle, beyond which motion is too large to fit
 _OUTLIER = 16.0  # χ² of a ping in a station: one good ping in 3,000 has more
 _MAX_SCALE = 10.0  # how many times the stated errors a station's scatter may be
 
@@ -67,7 +69,15 @@ def fit_station(model: Model, prior: Prior, station: Station, picks: Picks) -> F
     # The boat drifts in any level direction, and the source moves in any direction at all.
     vertical = max(model.speed, station.speed) / math.sqrt(3)
     radial = math.hypot(max(model.drift, station.drift) / math.sqrt(2), vertical)
-    return _joint(model, prior, (radial, vertical), seconds[heard], pings[heard], middle)
+    near = heard & (np.abs(seconds) <= _SPAN)
+    rows = np.flatnonzero(near if radial and near.sum() >= _FEW else heard)
+    rows = rows[_spread(len(rows), _MOST)]
+    return _joint(model, prior, (radial, vertical), seconds[rows], pings[rows], middle)
+
+
+def _spread(count: int, most: int) -> Indices:
+    """At most so many of `count` indices, evenly from the first to the last."""
+    return np.linspace(0, count - 1, min(count, most)).round().astype(np.intp)
 
 
 def _failed(status: str) -> Fits:
@@ -101,7 +111,7 @@ def _joint(
 
     scale, slant, count = 1.0, 0.0, len(pings)
     if any(speeds):
-        few = np.unique(np.linspace(0, count - 1, _FEW).round().astype(int))
+        few = _spread(count, _FEW)
         slant = fit(model.sea, prior, _group(model, speeds, seconds[few], pings[few], middle))[-1]
     for last in False, False, False, False, True:
         scaled = pings.copy()

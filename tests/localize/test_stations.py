@@ -145,3 +145,11 @@ def test_depths_that_stand_in_for_a_log_keep_their_doubt(sea, exact, holds):
     table = exact(sea(), 1000, 500, 30, 65, 112)
     assert holds(locate(guessed, table.assign(depth_1=60, depth_2=110)).iloc[0], 1000, 500)
     assert width(locate(guessed, table).iloc[0]) == width(locate(sea(), table).iloc[0])
+
+
+def test_a_huge_station_is_fitted_on_a_share_of_its_pings(sea, exact, holds):
+    table = exact(sea(), 1000, 500, 30).iloc[np.zeros(20_000, int)]
+    table = table.assign(time=table["time"] + np.arange(20_000) * np.timedelta64(1, "s"))
+    fix = locate(sea(SHARED | {"pair.drift": 0.3}), table, by="station").iloc[0]
+    assert (fix["pings"], fix["pings_used"]) == (20_000, 2000)
+    assert holds(fix, 1000, 500, 30)
