@@ -24,15 +24,17 @@ def reporting(total: int, done: int, unit: str, show: bool) -> Iterator[Callable
             yield lambda rows: bar.advance(task, rows)
     else:
         began = told = time.monotonic()
-        before = done
+        first: tuple[float, int] | None = None  # the first rows may have waited for a compile
 
         def advance(rows: int) -> None:
-            nonlocal done, told
+            nonlocal done, told, first
             done += rows
             now = time.monotonic()
-            if done < total and now - told > max(_LINE_SECONDS, (now - began) / 5):
-                told = now
-                left = timedelta(seconds=round((now - began) * (total - done) / (done - before)))
+            first = first or (now, done)
+            due = now - max(told, first[0]) > max(_LINE_SECONDS, (now - began) / 5)
+            if due and first[1] < done < total:
+                told, pace = now, (now - first[0]) / (done - first[1])
+                left = timedelta(seconds=round(pace * (total - done)))
                 print(
                     f"{done:,} of {total:,} {unit} ({done / total:.0%}), {left} left",
                     file=sys.stderr,

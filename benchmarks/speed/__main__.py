@@ -16,7 +16,14 @@ from tempfile import TemporaryDirectory
 
 from timing import ROWS, MissingError
 
-AREAS = "peers", "waves", "files", "datasets", "arrays", "pairs"
+AREAS = {
+    "peers": "Beside other solvers",
+    "waves": "Solvers",
+    "files": "Scenarios, files and recordings",
+    "datasets": "Datasets and learning",
+    "arrays": "Matched field, tracks, studies and figures",
+    "pairs": "Two hydrophones",
+}
 PAGE = Path(__file__).parents[2] / "docs" / "performance.md"
 HEAD = "| work | input | result | other input | result |\n|---|---|---|---|---|\n"
 
@@ -33,7 +40,10 @@ def write(lines):
     """Replace the page's table, keeping the rows that weren't measured this time."""
     before, table, after = re.split(rf"{re.escape(HEAD)}((?:\|.*\n)*)", PAGE.read_text())
     lines = {line.split(" | ")[0][2:]: line for line in table.splitlines(True)} | lines
-    table = "".join(lines.get(work, "") for work, *_ in ROWS.values())
+    table = ""
+    for area, title in AREAS.items():
+        works = (work for name, (work, *_) in ROWS.items() if name.startswith(f"{area}."))
+        table += f"| **{title}** | | | | |\n" + "".join(lines.get(work, "") for work in works)
     PAGE.write_text(before + HEAD + table + after)
 
 

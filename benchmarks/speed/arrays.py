@@ -2,7 +2,6 @@
 
 import logging
 import runpy
-import time
 import warnings
 from functools import partial
 from pathlib import Path
@@ -10,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import soundfile
-from timing import command, duration, made, row, shared
+from timing import command, duration, made, once, row, shared
 
 from seaduct import localize
 from seaduct.app.figures import chart, dataset, fixes, loss, modes, picks, profile, rays, sound
@@ -49,10 +48,8 @@ OCEANS = {
 }
 
 
-def once(work, *arguments, **options):
-    start = time.perf_counter()
-    work(*arguments, **options)
-    return duration(time.perf_counter() - start)
+def timed(work, *arguments, **options):
+    return duration(once(partial(work, *arguments, **options)))
 
 
 def write_cast(path):
@@ -86,7 +83,7 @@ def match_command(count):
 
 
 def matched(name, count):
-    return once(localize.match, ocean(name), heard(name, count), workers=1)
+    return timed(localize.match, ocean(name), heard(name, count), workers=1)
 
 
 @row("`match`, 20 samples on one core", {"one frequency": "tone", "64 elements": "long"})
@@ -109,13 +106,13 @@ def match_ocean(name):
 def match_at_sea(site):
     folder = shared(f"data/{site}")
     scenario = load(BENCHMARKS / f"at_sea/{site}.toml", {"ocean.profile": folder / "profile.csv"})
-    return once(localize.match, scenario, read_covariances(folder / "covariance.npz"))
+    return timed(localize.match, scenario, read_covariances(folder / "covariance.npz"))
 
 
 @row("`ambiguity`, and its figure", {"16 elements": "level", "64": "long"})
 def surface(name):
     scenario, data = ocean(name), heard(name, 2)
-    return once(lambda: plot_ambiguity(localize.ambiguity(scenario, data), "surface.png"))
+    return timed(lambda: plot_ambiguity(localize.ambiguity(scenario, data), "surface.png"))
 
 
 def write_ranges(hours, path):
@@ -186,7 +183,7 @@ def figure(name, draw, sizes):
     """A row for a figure. Each of `sizes` is a function that gives its first argument."""
 
     def drawn(given):
-        return once(draw, given(), out="figure.png")
+        return timed(draw, given(), out="figure.png")
 
     drawn.__name__ = f"plot_{name}"
     row(f"`plot {name}`, without start-up", sizes)(drawn)

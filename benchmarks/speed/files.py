@@ -2,14 +2,13 @@
 
 import logging
 import shutil
-import time
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 import soundfile
 import xarray
-from timing import call, command, duration, made, row, seconds
+from timing import call, command, duration, made, once, row, seconds
 
 from seaduct.generate import detection_chance, ingest_job, run
 from seaduct.generate.audio import Recording
@@ -25,12 +24,6 @@ RATE, FILE_SECONDS = 25_000, 60
 START = np.datetime64("2015-05-25T22:00:00")
 MOORING = 32.543579, 126.071721
 OFF_BINS = {"signal.frequencies": np.linspace(200.37, 1000.11, 81).tolist()}
-
-
-def once(work):
-    start = time.perf_counter()
-    work()
-    return time.perf_counter() - start
 
 
 def write_cast(rows, path):

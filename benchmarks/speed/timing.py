@@ -60,6 +60,12 @@ def duration(seconds):
     return f"{value:.{2 if value < 1 else 1 if value < 10 else 0}f} {unit}"
 
 
+def once(work):
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
+
+
 def seconds(work, budget=1.0):
     """The least time of a warm call, among those that fit in `budget` seconds."""
     work()
