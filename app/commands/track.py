@@ -76,7 +76,8 @@ def register(app: App) -> None:
             The ranges' RMS error in percent, in place of their own intervals.
         bias
             An RMS error in percent that all the ranges share, as from a wrong water depth, for the
-            ellipses to allow for. By default 1.5, or 0 with --error.
+            ellipses to allow for. By default it follows from ocean.bottom_offset, and is 1.5 if
+            that is no distribution, or 0 with --error.
         """
         from seaduct import localize
 

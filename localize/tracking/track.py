@@ -1,6 +1,7 @@
 """`track`: from the ranges of two or more arrays to a ship's positions."""
 
 import logging
+import math
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -32,6 +33,7 @@ if TYPE_CHECKING:
 METHODS = ("chart", "circles")
 MAX_ARRAYS = 16
 MAX_RANGES = 1_000_000
+MAX_BIAS = 20.0
 USUAL_BIAS = 1.5  # per cent, which a tide or a chart gives if it is 0.75 m off in 100 m
 
 AMBIGUOUS = "ambiguous: see the mirror track"
@@ -72,8 +74,9 @@ def track(
     The method `chart` finds where the flat ranges fit, and `circles` takes `range` as it is.
     Without `smooth`, each time is solved alone. `error` is the ranges' RMS error in percent, in
     place of their own intervals. The ellipses also allow for `bias`, an RMS error in percent that
-    is common to all ranges and that their intervals miss: 1.5 by default, or 0 if `error` is given.
-    The result is also written to `out` and `geojson`, if given.
+    is common to all ranges and that their intervals miss. By default it follows from the scenario's
+    doubt of the water's depth, and is 1.5 if that states none, or 0 if `error` is given. The
+    result is also written to `out` and `geojson`, if given.
     """
     import pandas as pd
 
@@ -91,8 +94,8 @@ def track(
     if error is not None:
         measured.error[:] = number("error", error, 0.02, 50, "percent") / 100
     if bias is None:
-        bias = USUAL_BIAS if error is None else 0.0
-    bias = number("bias", bias, 0, 20, "percent")
+        bias = _depth_bias(loaded) if error is None else 0.0
+    bias = number("bias", bias, 0, MAX_BIAS, "percent")
 
     columns = _track(
         loaded, measured, None if near is None else _position(near), smooth, bias / 100
@@ -115,6 +118,14 @@ def _position(near: Sequence[float]) -> tuple[float, float]:
         number("near's latitude", near[0], -90, 90, "degrees"),
         number("near's longitude", near[1], -180, 360, "degrees"),
     )
+
+
+def _depth_bias(scenario: Scenario) -> float:
+    """The RMS error in percent that a doubtful water depth gives to all ranges: twice its own."""
+    doubts = [scenario.uncertain.get(key) for key in ("ocean.bottom", "ocean.bottom_offset")]
+    sd = math.hypot(*(doubt.sd for doubt in doubts if doubt))
+    path = scenario.floor.path(scenario.values(), 0.0)
+    return min(200 * sd / path.receiver_bottom_depth, MAX_BIAS) if sd and path else USUAL_BIAS
 
 
 def _track(

@@ -245,6 +245,15 @@ def test_ellipses_allow_for_a_bias_that_the_ranges_dont_state(level, smooth):
         assert held.mean() == pytest.approx(share, abs=0.1)
 
 
+@pytest.mark.parametrize(("tide", "bias"), [(0.1, 0.2), (2, 4)])
+def test_the_scenarios_doubt_of_the_depth_sets_the_bias(level, tide, bias):
+    ranges, start = heard(passing, 0.002), near(passing)
+    doubt = {"ocean.bottom_offset": {"normal": [0, tide]}}
+    found = track(level, ranges, near=start, overrides=doubt)["ellipse_major"]
+    given = track(level, ranges, near=start, bias=bias)["ellipse_major"]
+    np.testing.assert_allclose(found, given, rtol=0.01)
+
+
 def test_a_third_array_shows_the_bias_and_keeps_the_ellipses_small(level):
     two, three = (track(level, heard(passing, arrays=list(MOORINGS)[:n])) for n in (2, 3))
     assert three["ellipse_major"].median() < 0.25 * two["ellipse_major"].median()
