@@ -18,7 +18,7 @@ from seaduct.acoustics.waveguide.roots import Goal, find, most_modes
 from seaduct.acoustics.waveguide.survey import (
     last_heard,
     lateral,
-    leftover,
+    leftovers,
     phase,
     position,
     survey,
@@ -75,12 +75,11 @@ def _rung(
     room = min(most_modes(table, water.omega.max(), 0.0), MAX_MODES + WIDTH)
     counts = np.zeros(water.omega.size, np.int64)
     values = np.empty((4, water.omega.size, room), np.complex128)
-    endless, tail = np.full(table.slowness.size, math.inf), np.empty(0)
+    endless = np.full(table.slowness.size, math.inf)
+    tails, rows = leftovers(water, table, near)
     known = atlas(water.omega.size, room, 2, _FORESIGHT)
     for f in known.order:
-        omega = water.omega[f]
-        if tail.size == 0 or water.water < len(water.segments):
-            tail = leftover(table, omega, near)
+        omega, tail = water.omega[f], tails[rows[f]]
         whole = tail[0] * typical(water, f, near)
         least = last_heard(water, table, tail, f, near, _WANTED * whole) ** 2
         wanted = int(phase(table, omega, least)) + 2

@@ -14,7 +14,7 @@ from seaduct.acoustics.waveguide.mesh import mesh
 from seaduct.acoustics.waveguide.roots import ALL, Goal, find, most_modes
 from seaduct.acoustics.waveguide.series import FAR_FIELD, add_waves
 from seaduct.acoustics.waveguide.spectrum import BRANCH_ROOM, branch_line
-from seaduct.acoustics.waveguide.survey import Survey, lateral, leftover
+from seaduct.acoustics.waveguide.survey import Survey, lateral, leftovers
 
 TOLERANCE = 2e-3
 
@@ -84,13 +84,11 @@ def modal_field(
     """
     near, far = ranges[0], ranges[-1]
     failed = np.empty(column.omega.size, np.bool_)
-    tail = np.empty(0)
+    tails, rows = leftovers(column, table, near)
     most = most_modes(table, column.omega.max(), 0.0)
     known = atlas(column.omega.size, most, stops.depth.size, TOLERANCE)
     for f in known.order:
-        if tail.size == 0 or column.water < len(column.segments):
-            tail = leftover(table, column.omega[f], near)
-        tolerance = TOLERANCE
+        tail, tolerance = tails[rows[f]], TOLERANCE
         while True:
             for r in range(ranges.size):
                 for z in range(offset.size):

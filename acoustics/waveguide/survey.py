@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from seaduct.acoustics.checks import Floats
+from seaduct.acoustics.checks import Floats, Indices
 from seaduct.acoustics.jit import hot, inline, kernel
 from seaduct.acoustics.lanemath import larger
 from seaduct.acoustics.simd import Lanes, lane, root, spread
@@ -26,6 +26,7 @@ from seaduct.acoustics.waveguide.column import (
 )
 
 _POINTS = 128
+_SHARED = 0.15  # the span, in log frequency, that one bound on the leftover modes serves
 
 
 class Survey(NamedTuple):
@@ -243,6 +244,29 @@ def leftover(table: Survey, omega: float, near: float) -> Floats:
         result[n] = result[n + 1] + max(alive, steeper) * modes / p
         steeper = alive
     return result
+
+
+@kernel
+def leftovers(column: Column, table: Survey, near: float) -> tuple[Floats, Indices]:
+    """Rows of `leftover`, and the row that serves each frequency.
+
+    Only layers make it depend on frequency. They take more of higher ones, so the bound of a
+    frequency that is a little lower still holds.
+    """
+    lowest, rows = math.inf, np.zeros(column.omega.size, np.intp)
+    for omega in column.omega:
+        lowest = min(lowest, omega)
+    count = 1
+    for f in range(rows.size if column.water < len(column.segments) else 0):
+        rows[f] = int(math.log(column.omega[f] / lowest) / _SHARED)
+        count = max(count, rows[f] + 1)
+    tails, made = np.empty((count, _POINTS)), np.zeros(count, np.bool_)
+    for row in rows:
+        if not made[row]:
+            made[row], tail = True, leftover(table, lowest * math.exp(row * _SHARED), near)
+            for n in range(_POINTS):
+                tails[row, n] = tail[n]
+    return tails, rows
 
 
 @kernel

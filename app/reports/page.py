@@ -20,7 +20,9 @@ if TYPE_CHECKING:
 
 def _image(figure: Figure) -> str:
     """A data URL, which keeps one figure's ids apart from another's."""
-    return "data:image/svg+xml;base64," + base64.b64encode(figure_svg(figure).encode()).decode()
+    svg = figure_svg(figure)
+    figure.set_layout_engine(None)  # the PDF keeps this layout, which took most of the time
+    return "data:image/svg+xml;base64," + base64.b64encode(svg.encode()).decode()
 
 
 def _shown(value: Any, form: str) -> str:

@@ -70,7 +70,7 @@ def sound_folder(kind, minutes):
 
 def picked(kind, minutes):
     taken, peak = run("pick", SCENARIO, sound_folder(kind, minutes), "--out", "picks.csv")
-    return f"{duration(taken)}, {60 * minutes / taken:.0f} times real time, {peak / 1e9:.1f} GB"
+    return f"{duration(taken)}, {60 * minutes / taken:.0f}× real time, {peak / 1e9:.1f} GB"
 
 
 def rate(count, work):
@@ -90,7 +90,7 @@ def pick_pinger(minutes):
 @row("`Picker.feed`, in blocks of 50 ms", {"a click a second": 1, "a creak of 50 a second": 0.02})
 def pick_stream(interval):
     sea = Sea(5).source(click(), 12, interval=interval)
-    return f"{sea.seconds / seconds(partial(sea.pick, block=5000)):.0f} times real time"
+    return f"{sea.seconds / seconds(partial(sea.pick, block=5000)):.0f}× real time"
 
 
 @row("`seaduct locate`", {"1,000 pings": 1000, "100,000": 100_000})
@@ -152,11 +152,6 @@ def console_replay(minutes):
     with Console(SCENARIO, folder, port=0) as console:
         console.session.export("fixes.csv").result()
         return duration(time.perf_counter() - start)
-
-
-@row("`seaduct study pair-paper`", {"10 stations and 2 dives": (10, 2)})
-def paper(sizes):
-    return command("study", "pair-paper", "--out", "x", "--samples", sizes[0], "--dives", sizes[1])
 
 
 @row("`expected_error`", {"41 × 37 places": 1, "stations of 10 at 11 × 13": 10})

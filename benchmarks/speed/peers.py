@@ -96,10 +96,15 @@ def kraken_sample(case):
 
 
 @row(
-    "the same, with more to do",
-    {"a layer of silt": ((1000, 9000), [SILT]), "801 ranges": (TRACK, ())},
+    "the same, over a layer of silt",
+    {"a sample at 1–9 km": ((1000, 9000), [SILT]), "at 1 km": ((1000, 1000), [SILT])},
 )
-def kraken_harder(case):
+def kraken_silt(case):
+    return beside_kraken(case)
+
+
+@row("the same, along a track", {"801 ranges": (TRACK, ())})
+def kraken_track(case):
     return beside_kraken(case)
 
 
