@@ -20,7 +20,7 @@ from seaduct.acoustics import Seabed, SoundSpeed, eigenrays, green, green_values
 from seaduct.acoustics.bellhop import bellhop_case
 from seaduct.scenarios import load
 
-SOURCE, OCEANS, PATHS = 5.0, 7, 2
+SOURCE, OCEANS, CALLS, PATHS = 5.0, 7, 60, 2
 # PyRAM's steps in range and in depth, in wavelengths, and its number of Padé terms.
 FINE, USUAL = (0.6, 0.01, 3), (1, 0.018, 3)
 
@@ -74,9 +74,9 @@ def beside_kraken(case):
         ranges = TRACK if span is TRACK else random.uniform(*span, 1)
         peer, theirs = kraken(ocean, ranges)
         start = time.perf_counter()
-        for _ in range(10):
+        for _ in range(CALLS):
             green(fresh(random, layers), BAND, SOURCE, ranges, ARRAY)
-        mine = (time.perf_counter() - start) / 10
+        mine = (time.perf_counter() - start) / CALLS
         true = green(ocean, BAND, SOURCE, ranges[::50], ARRAY, engine="wavenumber").values
         errors = [
             (np.linalg.norm(field[:, ::50] - true, axis=2) / np.linalg.norm(true, axis=2)).max()
