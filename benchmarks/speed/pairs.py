@@ -93,7 +93,7 @@ def pick_stream(interval):
     return f"{sea.seconds / seconds(partial(sea.pick, block=5000)):.0f}× real time"
 
 
-@row("`seaduct locate`", {"1,000 pings": 1000, "100,000": 100_000})
+@row("`seaduct locate`", {"1,000 pings": 1000, "a million": 1_000_000})
 def locate_command(count):
     return command("locate", SCENARIO, picks(count), "--out", "fixes.csv")
 
