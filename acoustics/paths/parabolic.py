@@ -26,7 +26,7 @@ from seaduct.acoustics.seawater import LOSS_PER_DB, water_attenuation
 from seaduct.acoustics.simd import SLOT, WIDTH, fetch, load, spread, stash
 from seaduct.acoustics.waveguide.column import column
 from seaduct.acoustics.waveguide.series import MODE_SUM
-from seaduct.acoustics.waveguide.survey import leftover, steepest, survey, typical
+from seaduct.acoustics.waveguide.survey import last_heard, leftover, survey, typical
 
 MAX_CELLS = 2e10  # depth nodes times range steps, at one frequency
 DENSITIES = (0.3, 10.0)  # of the half-space, relative to the water
@@ -190,8 +190,9 @@ def _widest_angle(ocean: Ocean, request: Request, frequency: float) -> float:
     bottom = max(relief(ocean, request.nearest)[1].max(), 0.1)
     water = column(ocean, ocean.profile_at(0), bottom, np.array([frequency]), request.nearest)
     table, omega = survey(water), water.omega[0]
-    whole = leftover(table, omega, request.nearest)[0] * typical(water, 0, request.nearest)
-    k = steepest(water, table, 0, request.nearest, 1e-4 * whole)
+    tail = leftover(table, omega, request.nearest)
+    whole = tail[0] * typical(water, 0, request.nearest)
+    k = last_heard(water, table, tail, 0, request.nearest, 1e-4 * whole)
     angle = math.acos(min(k / (omega * math.sqrt(table.top)), 1))
     return min(max(angle + 4 * steepest_slope(ocean, request.farthest), _ANGLES[0]), _ANGLES[1])
 

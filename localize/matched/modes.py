@@ -18,7 +18,7 @@ from seaduct.acoustics.waveguide.column import END_SPEED, SPEED, Column, Stops, 
 from seaduct.acoustics.waveguide.mesh import mesh
 from seaduct.acoustics.waveguide.refining import newton, record
 from seaduct.acoustics.waveguide.roots import ALL, Goal, find
-from seaduct.acoustics.waveguide.survey import leftover, steepest, survey, typical
+from seaduct.acoustics.waveguide.survey import last_heard, leftover, survey, typical
 
 Counts = NDArray[np.int64]
 
@@ -98,8 +98,9 @@ def solve(water: Column, near: float, far: float) -> Roots:
     fastest = max(water.segments[:, [SPEED, END_SPEED]].max(), water.base_speed.real)
     found, lossless = [], np.zeros(water.omega.size, bool)
     for f, omega in enumerate(water.omega):
-        whole = leftover(table, omega, near)[0] * typical(water, f, near)
-        lowest = max(steepest(water, table, f, near, _LEFT_OUT * whole) / omega, 1e-4) ** 2
+        tail = leftover(table, omega, near)
+        whole = tail[0] * typical(water, f, near)
+        lowest = max(last_heard(water, table, tail, f, near, _LEFT_OUT * whole) / omega, 1e-4) ** 2
         goal = Goal(0.0, far, lowest, 0.05, 1.0, ALL)
         modes = find(water, table, endless, f, surface, goal, False, blank)
         last = modes.gamma[: modes.found][-2:] ** 2 + base[f]
